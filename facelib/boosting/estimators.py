@@ -22,6 +22,7 @@ from facelib.boosting.loop import Round, Weights, boost, checked_weights
 from facelib.boosting.stumps import binned_stumps
 from facelib.boosting.trees import MAX_DEPTH, grow_tree
 from facelib.boosting.variants import VARIANTS, ValueTree, binned_trees, boost_classes, vote_rule
+from facelib.checks import refusing_data, require_count
 from facelib.errors import DataError, SettingError
 
 FLOATS = [np.float64, np.float32]
@@ -91,8 +92,9 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
             raise SettingError(f"variant must be {', '.join(VARIANTS)} or samme, not {self.variant!r}")
         if self.resample and self.learner is None:
             raise SettingError("resample needs a learner: the built-in trees always use the weights")
-        samples, targets = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(targets)
+        with refusing_data():
+            samples, targets = validate_data(self, X, y, dtype=FLOATS)
+            check_classification_targets(targets)
         values, targets, weights, kept = _weighted(samples, targets, sample_weight)
         self.classes_, classes = np.unique(targets, return_inverse=True)
         if len(self.classes_) < 2:
@@ -138,8 +140,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
 
     def staged_decision_function(self, X: ArrayLike) -> Iterator[Scores]:
         """The scores after each round: one a sample for two classes, otherwise one for each class."""
-        check_is_fitted(self)
-        values = validate_data(self, X, dtype=FLOATS, reset=False).T
+        values = _values(self, X)
         scores = np.zeros((values.shape[1], len(self.classes_)))
         idle = [(None, 0.0)]  # If nothing beat chance, there is one stage, whose scores are 0.
         for members in zip_longest(*(committee or idle for committee in self.committees_), fillvalue=idle[0]):
@@ -206,7 +207,8 @@ class BoostedTrees(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Boost on samples `X` with the numbers `y` as targets."""
         _check_settings(self)
-        samples, targets = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
+        with refusing_data():
+            samples, targets = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
         values, targets, weights, _ = _weighted(samples, targets.astype(float), sample_weight)
         bins, edges = bin_values(values, threads=self.threads)
 
@@ -226,8 +228,7 @@ class BoostedTrees(RegressorMixin, BaseEstimator):
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Scores]:
         """The predictions after each tree."""
-        check_is_fitted(self)
-        values = validate_data(self, X, dtype=FLOATS, reset=False).T
+        values = _values(self, X)
         scores = np.full(values.shape[1], self.start_)
         for learner in self.trees_:
             scores = scores + self.learning_rate * learner.predict(values)
@@ -239,12 +240,18 @@ class BoostedTrees(RegressorMixin, BaseEstimator):
 
 
 def _check_settings(model: AdaBoost | BoostedTrees) -> None:
-    if not isinstance(model.n_rounds, Integral) or model.n_rounds < 1:
-        raise SettingError(f"n_rounds must be a whole number of at least 1, not {model.n_rounds!r}")
+    require_count("n_rounds", model.n_rounds)
     if not isinstance(model.depth, Integral) or not 1 <= model.depth <= MAX_DEPTH:
         raise SettingError(f"depth must be a whole number from 1 to {MAX_DEPTH}, not {model.depth!r}")
     if not isinstance(model.learning_rate, Real) or not 0 < model.learning_rate <= 1:
         raise SettingError(f"learning_rate must be above 0 and at most 1, not {model.learning_rate!r}")
+
+
+def _values(model: AdaBoost | BoostedTrees, samples: ArrayLike) -> NDArray[Any]:
+    """The values (features, samples) of samples that suit a fitted model."""
+    check_is_fitted(model)
+    with refusing_data():
+        return validate_data(model, samples, dtype=FLOATS, reset=False).T
 
 
 def _weighted(

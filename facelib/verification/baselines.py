@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
+from facelib.checks import require_count
 from facelib.verification.em import shrunk
-from facelib.verification.pair_model import PairModel, require_count
+from facelib.verification.pair_model import PairModel
 from facelib.verification.pairs import draw_pairs
 from facelib.verification.scoring import Floats
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
+from facelib.checks import require_count, require_share
 from facelib.errors import DataError
 from facelib.verification.em import chance_share, diagonalise, em_steps, moment_start, shrunk, summarise
-from facelib.verification.pair_model import PairModel, require_count, require_share
+from facelib.verification.pair_model import PairModel
 from facelib.verification.scoring import Floats, Scorer
 
 

@@ -1,7 +1,6 @@
 """What the three Bayesian models share: their checks, and their place in scikit-learn."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from facelib.errors import DataError, SettingError
+from facelib.checks import refusing_data, require_share
+from facelib.errors import DataError
 from facelib.verification.pairs import draw_pairs
 from facelib.verification.scoring import Floats
 
@@ -65,13 +65,8 @@ class PairModel(BaseEstimator, ABC):
         return self._validated(vectors, reset=False)
 
     def _validated(self, vectors: ArrayLike, **options: Any) -> Any:
-        try:
+        with refusing_data():
             return validate_data(self, vectors, dtype=PRECISIONS, **options)
-        except ValueError as error:
-            lines = str(error).splitlines()
-            raise DataError(
-                " ".join([lines[0], *(s for s in lines[1:] if s.startswith("Reshape"))])
-            ) from error
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -88,13 +83,3 @@ def number_people(people: ArrayLike) -> NDArray[np.intp]:
     if len(numbers) == len(person):
         raise DataError("nobody has two photos, so nothing shows how one person's photos vary")
     return person
-
-
-def require_count(name: str, value: int) -> None:
-    if not isinstance(value, Integral) or value < 1:
-        raise SettingError(f"{name} must be a whole number of at least 1, not {value!r}")
-
-
-def require_share(name: str, value: float | None) -> None:
-    if value is not None and not (isinstance(value, Real) and 0 <= value <= 1):
-        raise SettingError(f"{name} must be None or between 0 and 1, not {value!r}")

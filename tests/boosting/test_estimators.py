@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 from facelib.boosting.estimators import AdaBoost, BoostedTrees
-from facelib.errors import SettingError
+from facelib.errors import DataError, SettingError
 
 
 @pytest.mark.parametrize(
@@ -107,3 +107,11 @@ def test_with_nothing_to_learn_the_odds_are_even():
 def test_bad_settings_are_refused_by_name(settings):
     with pytest.raises(SettingError, match=f"{next(iter(settings))}|probabilities"):
         AdaBoost(**settings).fit(np.eye(2), [0, 1])
+
+
+@pytest.mark.parametrize("model", [AdaBoost(2), BoostedTrees(2)])
+def test_bad_samples_are_refused_in_one_line(model):
+    with pytest.raises(DataError, match=r"^Input X contains NaN\.\Z"):
+        model.fit([[0.0], [np.nan]], [0, 1])
+    with pytest.raises(DataError, match="3 features"):
+        model.fit(np.eye(2), [0, 1]).predict(np.eye(3))
