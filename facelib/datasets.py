@@ -249,7 +249,8 @@ def _named_by_folder(paths: list[Path]) -> People:
 
 
 def _files(folder: Path, pattern: str) -> list[Path]:
-    return sorted((path for path in folder.glob(pattern) if not path.name.startswith(".")), key=str)
+    found = (path for path in folder.glob(pattern) if not path.name.startswith("."))
+    return sorted(found, key=lambda path: path.as_posix())  # The same order on Windows.
 
 
 @contextmanager

@@ -115,16 +115,18 @@ def evaluate(
     labelled: PathLike | Sequence[LabelledPhoto],
     *,
     rule: str = "boxes",
+    categories: str | Sequence[str] = (),
     progress: bool = False,
     **settings: Any,
 ) -> Curve:
     """Run a detector over labelled photos, or over those of a label file or folder, and score it.
 
-    `settings`, such as `model`, go to `detect_many`. A photo that cannot be read is refused, since leaving
-    it out would change the figures. `progress` shows a bar, where standard error is a terminal.
+    `categories` chooses from a label file that holds several kinds of object. `settings`, such as `model`,
+    go to `detect_many`. A photo that cannot be read is refused, since leaving it out would change the
+    figures. `progress` shows a bar, where standard error is a terminal.
     """
     rule_named(rule)
-    photos = read_labels(labelled) if isinstance(labelled, str | os.PathLike) else labelled
+    photos = read_labels(labelled, categories) if isinstance(labelled, str | os.PathLike) else labelled
     results = detect_many([photo.path for photo in photos], **{"min_score": -np.inf, **settings})
     with tqdm(
         results, total=len(photos), unit=" photos", disable=None if progress else True, leave=False

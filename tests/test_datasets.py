@@ -1,4 +1,6 @@
 import os
+from pathlib import PureWindowsPath
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -77,3 +79,8 @@ def test_lfw_has_ten_balanced_folds():
     pairs = datasets.lfw_pairs()
     assert np.bincount(pairs.folds, pairs.same).tolist() == [300] * 10 and len(pairs.same) == 6000
     assert len(set(datasets.lfw().people)) == 5749
+
+
+def test_files_come_in_the_same_order_on_windows():
+    paths = [PureWindowsPath(name) for name in ("s1/1.pgm", "s10/1.pgm", "s2/1.pgm")]
+    assert datasets._files(SimpleNamespace(glob=lambda _: paths[::-1]), "*") == paths

@@ -46,8 +46,8 @@ def command(
 ) -> None:
     """Score a model on labelled photos.
 
-    LABELS is a COCO JSON file, a folder in Pascal VOC or YOLO form, or one of the public sets mit-cmu, fddb
-    and uiuc-cars, found through FACELIB_DATA.
+    LABELS is a COCO JSON file, a folder in Pascal VOC or YOLO form, OpenCV's info.dat, or one of the public
+    sets mit-cmu, fddb and uiuc-cars, found through FACELIB_DATA.
     """
     from facelib import datasets
     from facelib.evaluation import evaluate

@@ -9,6 +9,7 @@ import click
 
 from facelib.cli import _options
 from facelib.cli._options import counted, printable
+from facelib.cli._starting import starting
 from facelib.errors import ImageError
 
 if TYPE_CHECKING:
@@ -56,7 +57,8 @@ def command(
     if pairs is not None:
         sys.exit(_many(pairs, folder, as_json, workers=threads, **settings))
 
-    from facelib.verification.verdict import verify
+    with starting():
+        from facelib.verification.verdict import verify
 
     faces = face_a and face_a - 1, face_b and face_b - 1
     try:
@@ -77,10 +79,11 @@ def command(
 
 
 def _many(file: str, folder: str | None, as_json: bool, **settings: Any) -> int:
-    from tqdm import tqdm
+    with starting():
+        from tqdm import tqdm
 
-    from facelib.verification.pair_files import read_pairs
-    from facelib.verification.verdict import verify_pairs
+        from facelib.formats.pair_lists import read_pairs
+        from facelib.verification.verdict import verify_pairs
 
     listed, tally = read_pairs(file, folder), Counter[str]()
     comparisons = verify_pairs([(pair.first, pair.second) for pair in listed], **settings)

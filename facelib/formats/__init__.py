@@ -1,1 +1,1 @@
-"""Files of models, labels and samples."""
+"""Files of models, labels, samples and pairs."""

@@ -12,7 +12,7 @@ from facelib.cascade import Cascade, joined
 from facelib.errors import ModelError
 from facelib.features.planes import Array
 
-MAX_REPEATS = 6  # stages that each double the trees list them under twice
+MAX_REPEATS = 6  # of each tree, on average; stages that double in size need under 2
 FEW_TREES = 1000  # so few may be repeated more often
 LEAST_MARGIN = 0.2  # of `min_score`; chosen on MIT+CMU, for OpenCV's default of three neighbours
 

@@ -140,9 +140,8 @@ def _albums(folder: Path) -> dict[str, list[ImageLike]]:
         raise DataError(f"{folder}: is not a folder")
     albums: dict[str, list[ImageLike]] = {}
     for photo in find_photos(folder):
-        name, *rest = photo.relative_to(folder).parts
-        if rest:
-            albums.setdefault(name, []).append(photo)
+        if len(parts := photo.relative_to(folder).parts) > 1:
+            albums.setdefault(parts[0], []).append(photo)
         else:
             log.warning("Left out %s: it is in no person's folder", photo)
     return albums

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from facelib.batches import map_in_order
 from facelib.drawing import draw_faces, encoded
-from facelib.errors import ImageError, SettingError
+from facelib.errors import DataError, ImageError, SettingError
 from facelib.images import ImageLike
 from facelib.scanning.detection import Face
 from facelib.verification.alignment import Picture
@@ -114,8 +114,8 @@ def verify_pairs(
     A refused photo gives its pairs an `error`, and the batch carries on.
     """
     verifier = load_verifier(model)
-    operating_point, listed = _operating_point(verifier, false_accept_rate), list(pairs)
-    photos = {_key(photo): photo for first, second in listed for photo in (first, second)}
+    operating_point, listed = _operating_point(verifier, false_accept_rate), list(map(_two_photos, pairs))
+    photos = {_key(photo): photo for pair in listed for photo in pair}
 
     def look(photo: ImageLike) -> tuple[Subject, Picture] | ImageError:
         try:
@@ -138,6 +138,14 @@ def verify_pairs(
                 yield Comparison(*pair, _verdict(verifier, operating_point, a, b, pair))
 
     return comparisons()
+
+
+def _two_photos(pair: Any) -> tuple[ImageLike, ImageLike]:
+    """The pair as a tuple. An array gives new views each time it is read, and `_key` needs them to last."""
+    photos = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else (pair,)
+    if len(photos) != 2:
+        raise DataError(f"pairs must be a list of pairs, each of two photos, but one has {len(photos)}")
+    return photos[0], photos[1]
 
 
 def _key(photo: ImageLike) -> object:

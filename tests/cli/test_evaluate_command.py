@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from facelib import detect, samples
+from facelib import detect, evaluate, samples
 from facelib.cli import main
 
 
@@ -40,3 +40,12 @@ def test_refusals(labels, tmp_path, monkeypatch):
     for message, arguments in cases.items():
         result = run(*arguments)
         assert result.exit_code == 1 and message in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_python_chooses_a_category_as_the_command_does(labels):
+    document = json.loads(labels.read_text())
+    for number, annotation in enumerate(document["annotations"]):
+        annotation["category_id"] = "face" if number < 6 else "speck"
+    labels.write_text(json.dumps(document))
+    assert evaluate(labels, categories="face").objects == 6
+    assert "6 objects" in run(labels, "--category", "face").stdout

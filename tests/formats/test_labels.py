@@ -1,5 +1,6 @@
 import json
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 
 from facelib.errors import DataError, ImageError
 from facelib.formats.labels import find_labels, read_labels
+from facelib.formats.labels.entries import describes_classes
 
 BOXES = {"a b.jpg": [[20, 10, 40, 30], [100, 50, 100, 50]], "café.png": [[0, 0, 50, 25]], "empty.jpg": []}
 
@@ -195,6 +197,8 @@ def test_photos_that_nobody_labelled_are_counted(tmp_path, caplog):
     [
         (".", ".", "classes.txt", "no\r\ncar\r\n"),
         ("images", "labels", "classes.txt", "no"),
+        ("images", "labels", "Classes.TXT", "no"),
+        ("images", "labels", "data.YAML", "names: [no]"),
         ("obj_train_data", "obj_train_data", "obj.names", "no\n"),
         ("images/train", "labels/train", "data.yaml", "names:\n  0: no\n  1: car"),
         ("train/images", "train/labels", "data.yaml", "nc: 1\nnames: ['no']"),
@@ -244,12 +248,13 @@ def test_a_bad_yolo_line_is_named(line, message, tmp_path):
         read_labels(tmp_path)
 
 
-def test_training_and_test_photos_are_not_mixed(tmp_path):
-    for split in "train", "test":
+@pytest.mark.parametrize("splits", [("train", "test"), ("Train", "TEST")])
+def test_training_and_test_photos_are_not_mixed(splits, tmp_path):
+    for split in splits:
         photos(tmp_path / "images" / split), yolo(tmp_path / "labels" / split)
     with pytest.raises(DataError, match="splits test and train"):
         read_labels(tmp_path)
-    assert_right(read_labels(tmp_path / "images/test"), tmp_path / "images/test")
+    assert_right(read_labels(tmp_path / "images" / split), tmp_path / "images" / split)
 
 
 def test_crops_have_no_labels_but_broken_labels_are_not_taken_for_crops(tmp_path):
@@ -263,3 +268,18 @@ def test_crops_have_no_labels_but_broken_labels_are_not_taken_for_crops(tmp_path
     write(tmp_path / "a b.xml", "<annotation><obj")
     with pytest.raises(DataError, match=r"a b\.xml: cannot be read"):
         find_labels(tmp_path)
+
+
+def test_a_label_file_with_its_suffix_in_capitals_is_not_passed_over(tmp_path):
+    (yolo(photos(tmp_path)) / "a b.txt").rename(tmp_path / "a b.TXT")
+    assert_right(read_labels(tmp_path), tmp_path)
+
+
+def test_the_top_of_a_drive_is_a_folder_like_any_other(tmp_path):
+    assert not describes_classes(Path(tmp_path.anchor))
+
+
+def test_categories_that_look_the_same_are_one(tmp_path):
+    text = coco(category_id=2).replace("sign", "cafe\u0301").replace('"car"', '" café "')
+    for chosen in (), "café", "cafe\u0301":
+        assert_right(read_labels(write(photos(tmp_path) / "labels.json", text), chosen), tmp_path)

@@ -12,8 +12,8 @@ import facelib
 from facelib import samples
 from facelib.cli import main
 from facelib.errors import DataError, ModelError, NoFaceError, SettingError
+from facelib.formats.pair_lists import read_pairs
 from facelib.verification.calibration import calibrate
-from facelib.verification.pair_files import read_pairs
 from facelib.verification.training import set_aside
 from facelib.verification.verifier import MODELS, Verifier
 
@@ -113,6 +113,8 @@ def test_a_batch_describes_each_photo_once_and_carries_on_past_a_bad_one(monkeyp
         '\ufeffleft,right,same\r\n\r\n"Ada/Ada_0001.jpg", Ada\\Ada_0002.jpg,TRUE\r\n'
         "Ada/Ada_0001.jpg,Bo/Bo_0003.jpg,no\r\n,,",
         "Ada/Ada_0001.jpg;Ada/Ada_0002.jpg;same\nAda/Ada_0001.jpg;Bo/Bo_0003.jpg;different\n",
+        "sep=;\nOur pairs, v1.2\nphoto.a;photo.b;same\n"
+        "Ada/Ada_0001.jpg;Ada/Ada_0002.jpg;1.0\nAda/Ada_0001.jpg;Bo/Bo_0003.jpg;0.0\n",
         "10\t300\nAda\t1\t2\nAda\t1\tBo\t3\n",
         "Ada 1 2\r\nAda 1 Bo 3",
     ],
@@ -135,8 +137,9 @@ def test_lists_as_people_save_them_give_the_same_verdicts(tmp_path, text):
     ("text", "cause"),
     [
         ("", "no pairs"),
+        ("first,second,same", "no pairs"),
         ("a.jpg", "line 1"),
-        ("a.jpg,b.jpg,c.jpg", "line 1"),
+        ("a.jpg,b.jpg,c.jpg", "line 1.*not 'a.jpg,b.jpg,c.jpg'"),
         ("3\nAda 1", "line 2"),
         ("Ada 1 2", "none of"),
     ],
@@ -145,6 +148,18 @@ def test_bad_lists_are_refused(tmp_path, text, cause):
     (tmp_path / "pairs").write_text(text)
     with pytest.raises(DataError, match=cause):
         read_pairs(tmp_path / "pairs")
+    with pytest.raises(DataError, match="gone"):
+        read_pairs(tmp_path / "gone")
+
+
+def test_pairs_may_come_as_one_array():
+    faces = samples.orl_faces()[0]
+    stacked = faces[[[0, 1], [10, 20], [30, 31], [40, 50]]]
+    expected = [facelib.verify(*pair).score for pair in stacked]
+    assert [answer.verdict.score for answer in facelib.verify_pairs(stacked)] == expected
+    for wrong in (OBAMA, BIDEN), [(OBAMA, BIDEN, True)]:
+        with pytest.raises(DataError, match="each of two photos"):
+            facelib.verify_pairs(wrong)
 
 
 def test_the_command_prints_the_verdict_and_the_faces():

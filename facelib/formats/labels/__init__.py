@@ -23,7 +23,7 @@ def read_labels(source: PathLike, categories: str | Sequence[str] = ()) -> list[
     """
     photos = find_labels(source, categories)
     if photos is None:
-        raise DataError(f"{source}: holds no labels in COCO JSON, Pascal VOC or YOLO form")
+        raise DataError(f"{source}: holds no labels in COCO JSON, Pascal VOC, YOLO or info.dat form")
     return photos
 
 

@@ -22,6 +22,7 @@ from facelib.images import find_photos, photo_size
 MAX_LABEL_BYTES = 2**30  # COCO's own largest file has half as many.
 LEAST_INSIDE = 0.75  # Tools let a box overhang the edge a little.
 SPLITS = {"train", "val", "valid", "validation", "test"}
+YAML = (".yaml", ".yml")
 
 log = logging.getLogger("facelib")
 
@@ -60,9 +61,12 @@ def reading(where: object) -> Iterator[None]:
 
 
 def contents(path: Path) -> bytes:
-    if path.stat().st_size > MAX_LABEL_BYTES:
-        raise DataError(f"{path}: is past the limit of {MAX_LABEL_BYTES >> 30} GiB for a label file")
-    return path.read_bytes()
+    try:
+        if path.stat().st_size > MAX_LABEL_BYTES:
+            raise DataError(f"{path}: is past the limit of {MAX_LABEL_BYTES >> 30} GiB for a list or labels")
+        return path.read_bytes()
+    except OSError as error:
+        raise DataError(f"{path}: {error.strerror}") from error
 
 
 def lines_of(path: Path) -> list[str]:
@@ -80,9 +84,20 @@ def files_at(place: Path, suffix: str) -> list[Path]:
     return sorted(path for path in found if all(part[0] != "." for part in path.relative_to(place).parts))
 
 
+def _tidied(name: str) -> str:
+    """One spelling for names that look the same. macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).strip()
+
+
 def _folded(name: str) -> str:
-    """Names change case and Unicode form on their way between systems."""
-    return unicodedata.normalize("NFC", name).casefold()
+    """Files' names also change case on their way between systems."""
+    return _tidied(name).casefold()
+
+
+def describes_classes(path: Path) -> bool:
+    """Whether this is a file that names YOLO's classes, and so stands for its whole folder."""
+    name = path.name.lower()
+    return not name.startswith(".") and (name == "classes.txt" or name.endswith((".names", *YAML)))
 
 
 class PhotoFinder:
@@ -136,7 +151,8 @@ def _holds_only_labels(folder: Path) -> bool:
 
 def checked(entries: list[Entry], categories: list[str], place: Path) -> list[LabelledPhoto]:
     """The entries as labelled photos, with the boxes of the chosen categories."""
-    present = sorted({mark.category for entry in entries for mark in entry.marks})
+    categories = [*map(_tidied, categories)]
+    present = sorted({_tidied(mark.category) for entry in entries for mark in entry.marks})
     listed = ", ".join(map(repr, present[:20])) + (", …" if len(present) > 20 else "")
     if not categories and len(present) > 1:
         raise DataError(f"{place}: labels several kinds of object; choose a category from {listed}")
@@ -146,11 +162,11 @@ def checked(entries: list[Entry], categories: list[str], place: Path) -> list[La
 
     photos: dict[Path, LabelledPhoto] = {}
     empty = 0
-    for entry in sorted(entries, key=lambda entry: entry.path):
+    for entry in sorted(entries, key=lambda entry: entry.path.parts):  # Windows would ignore their case.
         if entry.path in photos:
             raise DataError(f"{entry.where}: {entry.path} is labelled twice")
         size = _size(entry)
-        marks = [mark for mark in entry.marks if mark.category in (categories or present)]
+        marks = [mark for mark in entry.marks if _tidied(mark.category) in (categories or present)]
         solid = [mark for mark in marks if _has_area(mark, size)]
         empty += len(marks) - len(solid)
         boxes, ignored = ([mark.box for mark in solid if mark.ignored == flag] for flag in (False, True))
@@ -162,8 +178,8 @@ def checked(entries: list[Entry], categories: list[str], place: Path) -> list[La
 
 def _refuse_mixed_splits(entries: list[Entry], place: Path) -> None:
     """Training on a whole export would take in its test photos."""
-    if place.is_dir() or place.suffix in (".yaml", ".yml", ".names") or place.name == "classes.txt":
-        folders = [set(folder.parts) for folder in {entry.path.parent for entry in entries}]
+    if place.is_dir() or describes_classes(place):
+        folders = [set(map(str.lower, folder.parts)) for folder in {entry.path.parent for entry in entries}]
         splits = sorted(SPLITS & (set.union(*folders) - set.intersection(*folders)))
         if len(splits) > 1:
             raise DataError(f"{place}: holds the splits {' and '.join(splits)}; name the folder of one")

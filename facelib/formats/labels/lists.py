@@ -31,11 +31,7 @@ def read_photo_list(source: PathLike) -> list[Path]:
         if photos := list(find_photos(listing)):
             return photos
         raise DataError(f"{listing}: holds no photos")
-    try:
-        lines = filled_lines(listing)
-    except OSError as error:
-        raise DataError(f"{listing}: {error.strerror}") from error
-    for number, line in lines:
+    for number, line in filled_lines(listing):
         try:
             if (path := located(line, listing)) is None:
                 raise ImageError(f"{line[:200]!r} was not found")

@@ -7,18 +7,12 @@ from typing import Any
 import yaml
 
 from facelib.errors import DataError
-from facelib.formats.labels.entries import Entry, Mark, lines_of, log, reading
+from facelib.formats.labels.entries import YAML, Entry, Mark, describes_classes, lines_of, log, reading
 from facelib.images import find_photos, photo_size
-
-YAML = (".yaml", ".yml")
-
-
-def _names_classes(path: Path) -> bool:
-    return path.name[0] != "." and (path.name == "classes.txt" or path.suffix in (".names", *YAML))
 
 
 def read(place: Path) -> list[Entry]:
-    folder = place.parent if _names_classes(place) else place
+    folder = place.parent if describes_classes(place) else place
     if not folder.is_dir():
         return []
     photos = list(find_photos(folder)) or list(find_photos(_twin(folder, "labels", "images")))
@@ -55,7 +49,8 @@ def _twin(path: Path, old: str, new: str) -> Path:
 
 def _label_file(photo: Path) -> Path | None:
     folders = _twin(photo.parent, "images", "labels"), photo.parent
-    return next((file for folder in folders if (file := folder / f"{photo.stem}.txt").is_file()), None)
+    files = (folder / (photo.stem + suffix) for folder in folders for suffix in (".txt", ".TXT"))
+    return next(filter(Path.is_file, files), None)
 
 
 def _description(labels: Path, folder: Path) -> tuple[dict[int, str], bool]:
@@ -63,8 +58,9 @@ def _description(labels: Path, folder: Path) -> tuple[dict[int, str], bool]:
     for near in (labels, *labels.parents[:2], folder):
         if not os.access(near, os.R_OK):
             continue
-        for path in sorted(filter(_names_classes, near.iterdir()), key=lambda path: path.suffix not in YAML):
-            if path.suffix not in YAML:
+        found = filter(describes_classes, near.iterdir())
+        for plain, path in sorted((path.suffix.lower() not in YAML, path) for path in found):  # YAML first.
+            if plain:
                 return dict(enumerate(line.strip() for line in lines_of(path) if line.strip())), False
             if "names" in (settings := _settings(path)):
                 names = settings["names"]

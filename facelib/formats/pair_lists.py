@@ -3,15 +3,17 @@
 import csv
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from facelib.errors import DataError
 from facelib.files import PathLike
 from facelib.formats.labels.entries import lines_of
+from facelib.images import PHOTO_SUFFIXES
 
-ANSWERS = dict.fromkeys(("1", "true", "yes", "same"), True)
-ANSWERS |= dict.fromkeys(("0", "-1", "false", "no", "different"), False)
+ANSWERS = dict.fromkeys(("1", "1.0", "true", "yes", "same"), True)
+ANSWERS |= dict.fromkeys(("0", "0.0", "-1", "-1.0", "false", "no", "different"), False)
 LFW_COUNTS = re.compile(r"\d+(\s+\d+)?")
 LFW_PAIR = re.compile(r"([^\s/\\]+)\s+(\d{1,9})\s+(?:([^\s/\\]+)\s+)?(\d{1,9})")
 
@@ -53,23 +55,37 @@ def _lfw(path: Path, lines: dict[int, str], folder: Path) -> list[ListedPair]:
 
 
 def _csv(path: Path, lines: dict[int, str], folder: Path) -> list[ListedPair]:
-    # Spreadsheets write semicolons where the decimal mark is a comma.
-    delimiter = next((mark for mark in "\t;" if all(mark in line for line in lines.values())), ",")
-    pairs = []
-    for place, (number, line) in enumerate(lines.items()):
-        try:
-            cells = [
-                cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            ]
-        except csv.Error as error:
-            raise DataError(f"{path}, line {number}: {error}") from error
+    def photo(name: str) -> Path:
+        return folder / name.replace("\\", "/")
+
+    def names_a_photo(cells: Iterable[str]) -> bool:
+        named = map(photo, filter(None, cells))
+        return any(each.suffix.lower() in PHOTO_SUFFIXES or os.path.isfile(each) for each in named)  # noqa: PTH113
+
+    rows, pairs = _rows(path, lines), []
+    # Titles and headings are whatever comes before the first photo.
+    start = next((number for number, cells in rows.items() if names_a_photo(cells)), min(rows) + 1)
+    for number, cells in rows.items():
         first, second, answer, *more = *cells, "", ""
-        photos = [folder / name.replace("\\", "/") for name in (first, second)]
-        if place == 0 and not any(photo.suffix or os.path.isfile(photo) for photo in photos):  # noqa: PTH113
-            continue  # A row of headings.
+        if number < start and not (second and answer[-1:].isdigit()):  # One with an answer is no heading.
+            continue
         if not (first and second) or any(more) or (answer and answer.lower() not in ANSWERS):
             raise DataError(
-                f"{path}, line {number}: expected two photos, then at most 1 for same or 0 for different"
+                f"{path}, line {number}: expected two photos, then at most 1 for same or 0 for different, "
+                f"not {lines[number][:200]!r}"
             )
-        pairs.append(ListedPair(photos[0], photos[1], ANSWERS.get(answer.lower())))
+        pairs.append(ListedPair(photo(first), photo(second), ANSWERS.get(answer.lower())))
     return pairs
+
+
+def _rows(path: Path, lines: dict[int, str]) -> dict[int, list[str]]:
+    # Spreadsheets write semicolons where the decimal mark is a comma.
+    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines.values()))
+    rows = {}
+    for number, line in lines.items():
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise DataError(f"{path}, line {number}: {error}") from error
+        rows[number] = [cell.strip() for cell in cells]
+    return rows
