@@ -60,6 +60,22 @@ def as_rgb(image: ImageLike) -> Pixels:
     return _pixels(image, colour=True)
 
 
+def opacity_of(image: ImageLike) -> Pixels | None:
+    """The upright opacity, from 0 to 255, that `as_grey` lays over white. None if the image is all solid."""
+    decoded = _decoded(image)
+    if isinstance(decoded, Image.Image):
+        if not decoded.has_transparency_data:
+            return None
+        alpha = np.asarray(decoded.convert("RGBA").getchannel("A"))
+        opacity, stored = _upright_and_stored(decoded, colour=False)
+        stored[:] = alpha
+    elif decoded.shape[2:] in ((2,), (4,)):
+        opacity = as_grey(decoded[..., -1])
+    else:
+        return None
+    return None if opacity.min() == 255 else opacity
+
+
 def name_of(image: ImageLike) -> str:
     """What a message calls this image."""
     if isinstance(image, str | os.PathLike):
@@ -115,19 +131,25 @@ def _fill_grey(colours: Pixels, grey: Pixels, first: int, third: int) -> None:
 
 
 def _pixels(image: ImageLike, colour: bool) -> Pixels:
+    name, decoded = name_of(image), _decoded(image)
+    if isinstance(decoded, Image.Image):
+        return _from_pillow(decoded, name, colour)
+    return _from_array(decoded, name, colour)
+
+
+def _decoded(image: ImageLike) -> Image.Image | NDArray[Any]:
     name = name_of(image)
-    if isinstance(image, str | os.PathLike):
-        with _refusing(name), _opened(image) as photo:
+    if isinstance(image, str | os.PathLike | Image.Image):
+        with (
+            _refusing(name),
+            nullcontext(image) if isinstance(image, Image.Image) else _opened(image) as photo,
+        ):
             _decode(photo, name)
-        return _from_pillow(photo, name, colour)
-    if isinstance(image, Image.Image):
-        with _refusing(name):
-            _decode(image, name)
-        return _from_pillow(image, name, colour)
+        return photo
     if not hasattr(image, "__array__"):
         kind = "None" if image is None else type(image).__name__
         raise ImageError(f"an image must be a path, a Pillow image or an array, not {kind}")
-    return _from_array(np.asarray(image), name, colour)
+    return np.asarray(image)
 
 
 @contextmanager
@@ -138,6 +160,8 @@ def _refusing(name: str) -> Iterator[None]:
         raise
     except UnidentifiedImageError as error:
         raise ImageError(f"{name}: not a photo in a known format, or damaged at its start") from error
+    except MemoryError as error:
+        raise ImageError(f"{name}: too large for the memory that is free") from error
     except Exception as error:  # Decoders raise many kinds.
         cause = getattr(error, "strerror", None) or f"damaged or cut short ({' '.join(str(error).split())})"
         raise ImageError(f"{name}: {cause}") from error
@@ -208,16 +232,20 @@ def _orientation(photo: Image.Image) -> Any:
         return None
 
 
+def _upright_and_stored(photo: Image.Image, colour: bool) -> tuple[Pixels, Pixels]:
+    """An empty array for the upright photo, and a view of it that lies as the photo is stored."""
+    orientation = _orientation(photo)
+    shape = photo.size if orientation in SIDEWAYS else photo.size[::-1]
+    upright = np.empty((*shape, 3) if colour else shape, np.uint8)
+    return upright, STORED_VIEWS[orientation](upright) if orientation in STORED_VIEWS else upright
+
+
 def _from_pillow(photo: Image.Image, name: str, colour: bool) -> Pixels:
     deep = photo.mode == "F" or photo.mode.startswith("I")  # Pillow's own conversion would clip these.
     whole = _from_array(np.asarray(photo), name, colour=False) if deep else None
     plain = "L" if photo.mode in ("1", "L") else "RGB"
     mode = "RGBA" if photo.has_transparency_data else plain
-
-    orientation = _orientation(photo)
-    shape = photo.size if orientation in SIDEWAYS else photo.size[::-1]
-    upright = np.empty((*shape, 3) if colour else shape, np.uint8)
-    stored = STORED_VIEWS[orientation](upright) if orientation in STORED_VIEWS else upright
+    upright, stored = _upright_and_stored(photo, colour)
     for rows in _strips(photo.height, photo.width):
         if whole is None:
             with _refusing(name):

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from facelib.errors import DataError, SettingError
 from facelib.features.planes import Array, Size
-from facelib.images import ImageLike, as_grey, name_of
+from facelib.images import ImageLike, as_grey, name_of, opacity_of
 
 DISTANCE = 3.0  # from the camera to the object, in its longer sides
 FINE = 3  # samples are drawn this many times too large, then averaged
@@ -25,7 +25,7 @@ class Distortion:
     brightness: int = 40  #: grey levels, either way
     inverted: float = 0.0  #: the share of samples in negative
     key: int = 0  #: the picture's background grey, which also fills in where there are no backgrounds
-    key_range: int = 80  #: greys this near to `key` are transparent; below 0, none is
+    key_range: int = 80  #: greys this near to `key` are transparent, unless the picture marks its own
 
 
 def samples_from(
@@ -86,14 +86,15 @@ def _cutout(picture: ImageLike, window: Size, distortion: Distortion) -> Image.I
     """The picture as grey and alpha, no finer than samples of this size can show."""
     if not all(0 <= angle < np.inf for angle in distortion.angles):
         raise SettingError(f"the angles must be radians of at least 0, not {distortion.angles}")
-    grey = as_grey(picture)
-    solid = np.abs(np.arange(256) - distortion.key) > distortion.key_range
-    if not solid[grey].any():
-        raise DataError(
-            f"{name_of(picture)}: every grey in it is within {distortion.key_range} of {distortion.key}, "
-            "and so transparent"
-        )
-    cutout = Image.fromarray(np.dstack([grey, (255 * solid).astype(np.uint8)[grey]]))
+    grey, opacity = as_grey(picture), opacity_of(picture)
+    cause = "it is wholly transparent"
+    if opacity is None:
+        solid = np.abs(np.arange(256) - distortion.key) > distortion.key_range
+        opacity = (255 * solid).astype(np.uint8)[grey]
+        cause = f"every grey in it is within {distortion.key_range} of {distortion.key}, and so transparent"
+    if not opacity.any():
+        raise DataError(f"{name_of(picture)}: {cause}")
+    cutout = Image.fromarray(np.dstack([grey, opacity]))
     cutout.thumbnail((FINE * max(window),) * 2)
     return cutout
 

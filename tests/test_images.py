@@ -266,3 +266,12 @@ def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
         for _ in range(2)
     )
     assert (first.stdout, first.stderr.count("Compiling"), second.stderr) == ("", 1, "")
+
+
+def test_running_out_of_memory_is_not_called_damage(monkeypatch):
+    def fail(photo, name):
+        raise MemoryError
+
+    monkeypatch.setattr(images, "_decode", fail)
+    with pytest.raises(ImageError, match=r"hopper\.jpg: too large for the memory"):
+        as_grey(samples.photo_path("hopper"))

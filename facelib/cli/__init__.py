@@ -1,6 +1,8 @@
 """The `facelib` command. Each sub-command is a module here, which imports the library only when it runs."""
 
+import errno
 import io
+import logging
 import os
 import pkgutil
 import sys
@@ -32,6 +34,7 @@ class Commands(click.Group):
         warnings.filterwarnings("ignore", module="PIL")  # It remarks on odd metadata, which we do not use.
         if isinstance(sys.stdout, io.TextIOWrapper):  # A redirected Windows console cannot spell every name.
             sys.stdout.reconfigure(errors="backslashreplace")
+        logging.getLogger("facelib").addFilter(_as_plain_text)
         try:
             super().invoke(ctx)
         except FacelibError as error:
@@ -40,13 +43,24 @@ class Commands(click.Group):
             raise click.ClickException("out of memory") from error
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
-        except BrokenPipeError:
-            # Python flushes standard output again on the way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(PIPE_CLOSED)
         except OSError as error:
+            if _is_closed_pipe(error):
+                # Python flushes standard output again on the way out.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                ctx.exit(PIPE_CLOSED)
             place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}") from error
+            raise click.ClickException(printable(f"{place}{error.strerror or error}")) from error
+
+
+def _as_plain_text(record: logging.LogRecord) -> bool:
+    """The library's warnings name files too."""
+    record.msg, record.args = printable(record.getMessage()), ()
+    return True
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 @click.group("facelib", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

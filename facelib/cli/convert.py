@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from facelib.cli._options import printable
-from facelib.cli.train import _check_target
+from facelib.cli._targets import check_target
 from facelib.errors import SettingError
 
 
@@ -25,6 +25,6 @@ def command(source: str, out: Path) -> None:
     model = load_cascade(source)
     if out.exists() and Path(source).exists() and out.samefile(source):
         raise SettingError(f"{out}: is the file being converted; choose another name")
-    _check_target(out)
+    check_target(out, load_cascade)
     save_cascade(model, out)
     click.echo(f"Saved {printable(out)}.", err=True)

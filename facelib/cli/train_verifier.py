@@ -1,13 +1,12 @@
 """`facelib train-verifier`."""
 
-import os
 from pathlib import Path
 
 import click
 
 from facelib.cli import _options
 from facelib.cli._options import printable
-from facelib.errors import FacelibError, ModelError
+from facelib.cli._targets import check_target
 
 
 @click.command("train-verifier")
@@ -39,13 +38,7 @@ def command(people: str, out: Path, threshold_only: bool, seed: int, threads: in
     from facelib.verification.training import calibrate_verifier, train_verifier
     from facelib.verification.verifier import load_verifier, save_verifier
 
-    if not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
-        raise FacelibError(f"{out}: cannot be written: {out.parent} is not a folder that can be written to")
-    if out.exists() and out.stat().st_size:
-        try:
-            load_verifier(out)
-        except ModelError as error:
-            raise FacelibError(f"{out}: exists and is not a verifier, so it will not be replaced") from error
+    check_target(out, load_verifier, "verifier")
     model = (
         calibrate_verifier(people, threads=threads)
         if threshold_only

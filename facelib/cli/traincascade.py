@@ -6,6 +6,7 @@ import click
 
 from facelib.cli import _opencv
 from facelib.cli._options import printable
+from facelib.cli._targets import check_target
 
 IGNORED = {
     "-stageType -bt": "the trainer is always gentle AdaBoost",
@@ -34,7 +35,13 @@ _COUNT = click.IntRange(1, 10**9)
 @click.option("-numPos", "positives", type=_COUNT, default=2000, show_default=True, help="Scales the job.")
 @click.option("-numNeg", "negatives", type=_COUNT, default=1000, show_default=True, help="Likewise.")
 @click.option("-numStages", "stages", type=_COUNT, default=20, show_default=True, help="Likewise.")
-@click.option("-featureType", "family", default="HAAR", metavar="NAME", help="The model is always HAAR.")
+@click.option(
+    "-featureType",
+    "family",
+    type=click.Choice(["HAAR", "LBP", "HOG"], case_sensitive=False),
+    default="HAAR",
+    help="The model is HAAR whichever is named.",
+)
 @click.option("-numThreads", "threads", type=int, default=0, metavar="N", help="[default: one a core]")
 def command(
     data: Path,
@@ -54,15 +61,18 @@ def command(
     stopped, the same command carries on from where it was.
     """
     from facelib.files import replacing
-    from facelib.formats.cascades import save_cascade
+    from facelib.formats.cascades import load_cascade, save_cascade
     from facelib.formats.labels.lists import read_photo_list
     from facelib.formats.vec import read_vec
     from facelib.training.inputs import gather
     from facelib.training.opencv_jobs import enough_of, schedule_for
     from facelib.training.trainer import fit
 
-    if family.upper() != "HAAR":
-        click.echo(f"-featureType {printable(family)} is ignored: the model uses Haar features.", err=True)
+    out, checkpoint = data / "cascade.xml", data / "cascade.checkpoint"
+    if data.is_dir():
+        check_target(out, load_cascade)
+    if family != "HAAR":
+        click.echo(f"-featureType {family} is ignored: only Haar features are trained.", err=True)
     crops, backgrounds = list(read_vec(vec, (width, height))), read_photo_list(bg)
     schedule = schedule_for((width, height), len(crops), positives + negatives, stages)
     click.echo(
@@ -72,11 +82,11 @@ def command(
     workers = threads if threads > 0 else None
     inputs = gather(crops, enough_of(backgrounds, schedule), schedule.window, threads=workers)
     data.mkdir(parents=True, exist_ok=True)
-    out, checkpoint = data / "cascade.xml", data / "cascade.checkpoint"
     model, report = fit(inputs, schedule, checkpoint=checkpoint, threads=workers)
     save_cascade(model, out)
     with replacing(data / "cascade.report.png") as file:
         report.picture().save(file, "PNG")
     checkpoint.unlink(missing_ok=True)
     click.echo(report)
-    click.echo(f"Saved {printable(out)}.", err=True)
+    instead = "" if family == "HAAR" else f", with Haar features in place of {family}"
+    click.echo(f"Saved {printable(out)}{instead}.", err=True)

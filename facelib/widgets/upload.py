@@ -12,7 +12,7 @@ from facelib.drawing import encoded, preview
 from facelib.errors import FacelibError, ImageError
 from facelib.explanation import explain
 from facelib.formats.cascades import ModelLike, load_cascade
-from facelib.images import Pixels, as_rgb
+from facelib.images import RAW_SUFFIXES, Pixels, as_rgb
 from facelib.plots.style import rendered
 from facelib.scanning.detection import detect
 
@@ -20,7 +20,8 @@ from facelib.scanning.detection import detect
 def uploaded_pixels(name: str, content: bytes) -> Pixels:
     """An uploaded photo, read as any file is, so that it meets the same checks."""
     with TemporaryDirectory() as folder:
-        file = Path(folder) / "upload"
+        suffix = Path(name).suffix.lower()  # A raw file is known by this alone.
+        file = Path(folder) / f"upload{suffix if suffix in RAW_SUFFIXES else ''}"
         file.write_bytes(content)
         try:
             return as_rgb(file)

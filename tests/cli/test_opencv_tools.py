@@ -91,3 +91,25 @@ def test_an_undistorted_sample_is_the_picture_on_its_background(inverted):
     laid = np.where(picture == 0, 130, 255 - picture if inverted else picture).astype(np.uint8)
     (sample,) = samples_from(picture, 1, (24, 24), [ground], still)
     assert cv2.absdiff(sample, cv2.resize(laid, (24, 24), interpolation=cv2.INTER_AREA)).mean() < 2
+
+
+def test_a_picture_with_its_own_transparency_is_cut_out_by_that(tmp_path):
+    still, ground = Distortion((0, 0, 0), brightness=0), np.full((50, 50), 130, np.uint8)
+    black_half = np.zeros((72, 72, 4), np.uint8)
+    black_half[:, :36, 3] = 255
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(black_half)).save(tmp_path / "turned.png", exif=exif)
+    for picture in black_half, black_half / 255, Image.fromarray(black_half), tmp_path / "turned.png":
+        (sample,) = samples_from(picture, 1, (24, 24), [ground], still)
+        assert sample.tolist() == [[0] * 12 + [130] * 12] * 24
+
+
+def test_another_feature_type_is_named_again_at_the_end_and_an_unknown_one_refused(folder):
+    run("createsamples -img logo.png -bg bg.txt -vec a.vec -num 30 -w 12 -h 12")
+    line = "traincascade -data model -vec a.vec -bg bg.txt -w 12 -h 12 -numStages 1 -featureType"
+    assert run(f"{line} lbp").endswith("with Haar features in place of LBP.\n")
+    assert CliRunner().invoke(main, f"{line} LPB".split()).exit_code == 2
+    Path("model/cascade.xml").write_text("<notes/>")
+    assert "will not be replaced" in CliRunner().invoke(main, f"{line} HAAR".split()).stderr
+    assert Path("model/cascade.xml").read_text() == "<notes/>"

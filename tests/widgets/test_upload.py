@@ -1,8 +1,12 @@
+import io
 from datetime import UTC, datetime
+
+import pytest
+from PIL import Image
 
 import facelib
 from facelib import samples
-from facelib.widgets.upload import PhotoExplorer
+from facelib.widgets.upload import PhotoExplorer, uploaded_pixels
 
 
 def upload(explorer, name, content):
@@ -28,3 +32,9 @@ def test_a_bad_upload_is_named_as_text_and_clears_the_last():
     upload(explorer, "<b>cut.jpg", content[:3000])
     assert explorer.message.value.startswith("&lt;b&gt;cut.jpg: ")
     assert explorer.children == (explorer.upload, explorer.message)
+
+
+def test_a_raw_files_thumbnail_is_not_taken_for_the_photo():
+    Image.new("RGB", (16, 12)).save(thumbnail := io.BytesIO(), "TIFF")
+    with pytest.raises(facelib.FacelibError, match=r"^a\.NEF: a camera's raw file"):
+        uploaded_pixels("a.NEF", thumbnail.getvalue())
