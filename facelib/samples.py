@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facelib.errors import DataError, SettingError
-from facelib.images import as_grey, as_rgb
+from facelib.images import Pixels, as_grey, as_rgb
 
-Pixels = NDArray[np.uint8]
 Part = Literal["all", "train", "test"]
 
 DATA = Path(__file__).parent.parent / "data"

@@ -13,6 +13,15 @@ def skip_borrowed(app: Sphinx, what: str, name: str, member: Any, skip: bool, op
     return borrowed or (member.__doc__ or "").startswith("Alias for field") or None
 
 
+def drop_package_summary(
+    app: Sphinx, what: str, name: str, member: Any, options: Any, lines: list[str]
+) -> None:
+    """The package's names are listed in the middle of a section, where its own summary would stray."""
+    if (what, name) == ("module", "facelib"):
+        lines.clear()
+
+
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("autodoc-skip-member", skip_borrowed)
+    app.connect("autodoc-process-docstring", drop_package_summary)
     return {"parallel_read_safe": True}

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from facelib.explanation import Explanation, Question
 from facelib.features.describing import describe
 from facelib.plots.style import DIVERGING, GREY, NEGATIVE, POSITIVE, STYLE, WIDTH
-from facelib.plots.windows import draw_outline, draw_pixels
+from facelib.plots.windows import draw_pixels, draw_signs
 
 FEATURES_SHOWN = 4
 
@@ -71,8 +71,5 @@ def draw_trace(axes: Axes, explanation: Explanation) -> None:
 def draw_question(axes: Axes, explanation: Explanation, question: Question) -> None:
     cascade = explanation.cascade
     name, _, signs = describe(cascade.family, question.feature, cascade.window)
-    title = f"{name}\n{question.answer}"
-    draw_pixels(axes, explanation.pixels, interpolation="nearest")
-    draw_pixels(axes, np.dstack([signs > 0] * 3 + [0.7 * (signs != 0)]), interpolation="nearest")
-    draw_outline(axes, signs != 0)
-    axes.set_title(title, fontsize=10)
+    draw_signs(axes, signs, explanation.pixels)
+    axes.set_title(f"{name}\n{question.answer}", fontsize=10)

@@ -69,11 +69,19 @@ def draw_feature(
     A `polarity` of -1 swaps the two, for a feature on which faces score low.
     """
     height, width = np.shape(face)
-    weights = polarity * as_picture(feature, (width, height))
-    draw_pixels(axes, face, title, interpolation="nearest")
-    overlay = np.dstack([weights > 0] * 3 + [opacity * (weights != 0)]).astype(float)
-    draw_pixels(axes, overlay, title, interpolation="nearest")
-    draw_outline(axes, weights != 0)
+    draw_signs(axes, polarity * as_picture(feature, (width, height)), face, title, opacity)
+
+
+def draw_signs(axes: Axes, signs: np.ndarray, face: ArrayLike, title: str = "", opacity: float = 0.7) -> None:
+    """Lay white over a window where `signs` is positive, and black where it is negative."""
+    draw_pixels(axes, face, interpolation="nearest")
+    draw_pixels(
+        axes,
+        np.dstack([signs > 0] * 3 + [opacity * (signs != 0)]).astype(float),
+        title,
+        interpolation="nearest",
+    )
+    draw_outline(axes, signs != 0)
 
 
 def feature_grid(

@@ -29,6 +29,11 @@ Found {result}`it/rows/c/at/0:.0%`.
 Name
 Found = at/0:.1%
 ```
+
+```{eval-rst}
+.. automodule:: facelib
+   :members: FacelibError
+```
 """
 
 
@@ -97,6 +102,12 @@ def test_results_come_from_their_file(sound_book):
     assert [cell.text for cell in index.select("th, td")] == ["Name", "Found", "a<b", "95.1%", "c", "90.0%"]
     assert "Found 90%." in index.article.text
     assert "Recorded by python -m it on a laptop." in index.article.text
+
+
+def test_the_packages_names_are_listed_without_its_summary(sound_book):
+    _, index, _ = sound_book
+    assert "The base of every refusal" in index.article.text
+    assert "Classical face detection" not in index.article.text
 
 
 def test_no_address_gives_no_button_and_faults_give_warnings(tmp_path):
