@@ -29,12 +29,15 @@ from benchmarks.recording import RESULTS, record
 from benchmarks.scaling import folder_of, saved, tiled
 from facelib import integral, samples
 from facelib.boosting.estimators import AdaBoost, BoostedTrees
+from facelib.drawing import crop_faces, draw_faces
+from facelib.evaluation import score_boxes
 from facelib.features.masks import all_features
 from facelib.features.values import haar_values
 from facelib.formats import cascades
-from facelib.formats.labels import read_labels
+from facelib.formats.labels import LabelledPhoto, read_labels
 from facelib.images import as_grey
-from facelib.opencv import CascadeClassifier
+from facelib.opencv import CascadeClassifier, groupRectangles
+from facelib.synthesis import samples_from
 
 Job = Callable[[], object]
 
@@ -165,13 +168,20 @@ def detecting(scratch: Path) -> Iterator[Case]:
         for model in "channels", "haar":
             ours = partial(facelib.detect, rgb, model, min_size=24, threads=1)
             yield Case(f"detect, {model}", size, ours, "OpenCV alt2", partial(alt2(1.1, 24), rgb))
-        yield Case("explain", size, partial(facelib.explain, rgb, facelib.detect(rgb)[0]))
+        faces = facelib.detect(rgb)
+        yield Case("explain", size, partial(facelib.explain, rgb, faces[0]))
+        yield Case("draw_faces", size, partial(draw_faces, rgb, faces))
+        yield Case("crop_faces", size, partial(crop_faces, rgb, faces))
     for count in 1, 100:
         labels = labelled_folder(count, scratch)
         folder, size = labels.parent, f"{count} of 512×512"
         yield Case("detect_many", size, lambda f=folder: list(facelib.detect_many(f, workers=1, threads=1)))
         yield Case("read_labels", size, partial(read_labels, labels))
         yield Case("evaluate", size, partial(facelib.evaluate, labels, workers=1, threads=1))
+        truth = [LabelledPhoto(labels, np.array(faces)[:10, :4])] * count
+        yield Case(
+            "score_boxes", f"{count} of {len(faces)} boxes", partial(score_boxes, [faces] * count, truth)
+        )
 
 
 def opencv(_: Path) -> Iterator[Case]:
@@ -179,6 +189,12 @@ def opencv(_: Path) -> Iterator[Case]:
     for size, rgb in photos(0.4, 3):
         mine, peers = (partial(each.detectMultiScale, as_grey(rgb)) for each in (ours, theirs))
         yield Case("detectMultiScale, alt2", size, mine, "OpenCV", peers)
+    for count in 30, 3000:
+        random = np.random.default_rng(0)
+        centres = np.c_[random.integers(2000, size=(count // 10, 2)), np.full((count // 10, 2), 60)]
+        boxes = (centres.repeat(10, axis=0) + random.integers(6, size=(count, 4))).astype(np.int32)
+        mine, peers = (partial(group, boxes, 3) for group in (groupRectangles, cv2.groupRectangles))
+        yield Case("groupRectangles", f"{count:,} boxes", mine, "OpenCV", peers)
     yield Case("load_cascade", "alt2's XML", partial(load_afresh, ALT2), "OpenCV", partial(theirs.load, ALT2))
 
 
@@ -195,6 +211,9 @@ def models(scratch: Path) -> Iterator[Case]:
     faces, backgrounds = samples.face_windows(500).pixels, list(samples.backgrounds("train").values())
     train = partial(facelib.train_cascade, faces, backgrounds, effort=0.02, progress=False, threads=1)
     yield Case("train_cascade", "500 faces, effort 0.02", train)
+    for count in 10, 1000:
+        ours = partial(samples_from, samples.photo("hopper"), count, backgrounds=backgrounds)
+        yield Case("samples_from", f"{count:,} samples", ours)
 
 
 def verifying(scratch: Path) -> Iterator[Case]:
@@ -204,6 +223,9 @@ def verifying(scratch: Path) -> Iterator[Case]:
         model, size = facelib.JointBayes(), f"{len(vectors):,} by {length}"
         yield Case("JointBayes.fit", size, partial(model.fit, vectors, owners))
         yield Case("JointBayes.score_pairs", size, partial(model.score_pairs, vectors, vectors[::-1].copy()))
+        yield Case(
+            "JointBayes.score_matrix", f"300 with {size}", partial(model.score_matrix, vectors[:300], vectors)
+        )
     for size, pair in portrait_pairs(scratch):
         yield Case("verify", size, partial(facelib.verify, *pair, threads=1))
     album = people_folder(scratch)
@@ -218,13 +240,16 @@ def verifying(scratch: Path) -> Iterator[Case]:
     yield Case("load_verifier", "the shipped one", partial(facelib.load_verifier, path))
 
 
-def commands(scratch: Path) -> Iterator[Case]:
-    def run(*arguments: object) -> Job:
-        line = [sys.executable, *map(str, arguments)]
-        one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        return partial(subprocess.run, line, env=one_thread, check=True, capture_output=True)
+def run(*arguments: object) -> Job:
+    line = [sys.executable, *map(str, arguments)]
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    return partial(subprocess.run, line, env=one_thread, check=True, capture_output=True)
 
-    command = partial(run, "-m", "facelib")
+
+command = partial(run, "-m", "facelib")
+
+
+def commands(scratch: Path) -> Iterator[Case]:
     script = (
         "import cv2, sys; cv2.setNumThreads(1); "
         "cv2.CascadeClassifier(sys.argv[1]).detectMultiScale(cv2.imread(sys.argv[2], 0), minSize=(24, 24))"
@@ -247,10 +272,27 @@ def commands(scratch: Path) -> Iterator[Case]:
     yield Case("facelib train", "500 faces, effort 0.02", train)
     for size, pair in portrait_pairs(scratch):
         yield Case("facelib verify", size, command("verify", *pair, "--threads=1"))
+    album, listing = people_folder(scratch), scratch / "pairs.csv"
+    listing.write_text("".join(f"{a}/0.png,{b}/0.png\n" for a, b in combinations(range(40), 2)))
+    pairs = command("verify", "--pairs", listing, "--photos", album, "--threads=1")
+    yield Case("facelib verify --pairs", "780 pairs of 40 photos", pairs)
     options = "--threads=1", "--out", scratch / "verifier.npz"
+    yield Case("facelib train-verifier", "120 photos", command("train-verifier", album, *options))
+
+
+def opencv_tools(scratch: Path) -> Iterator[Case]:
+    yield Case("facelib convert", "alt2's XML to .npz", command("convert", ALT2, scratch / "alt2.npz"))
     yield Case(
-        "facelib train-verifier", "120 photos", command("train-verifier", people_folder(scratch), *options)
+        "facelib convert",
+        "alt2's .npz to XML",
+        command("convert", scratch / "alt2.npz", scratch / "alt2.xml"),
     )
+    files = "-vec", scratch / "samples.vec", "-bg", samples.DATA / "backgrounds"
+    for count in 10_000, 500:
+        create = command("createsamples", "-img", samples.photo_path("hopper"), *files, "-num", count)
+        yield Case("facelib createsamples", f"{count:,} samples", create)
+    train = command("traincascade", "-data", scratch / "model", *files, "-numStages", 5, "-numThreads", 1)
+    yield Case("facelib traincascade", "500 samples, 5 stages", train)
 
 
 def portrait_pairs(scratch: Path) -> Iterator[tuple[str, list[Path]]]:
@@ -281,7 +323,7 @@ def labelled_folder(count: int, scratch: Path) -> Path:
     return folder / "labels.json"
 
 
-GROUPS = reading, tables, features, learning, detecting, opencv, models, verifying, commands
+GROUPS = reading, tables, features, learning, detecting, opencv, models, verifying, commands, opencv_tools
 
 
 def measure(case: Case) -> dict[str, object]:
