@@ -38,6 +38,7 @@ RUNS = {
     **{f"channels, depth {depth}": schedule("channels", depth) for depth in (2, 4, 6)},
     "no jitter": replace(BEST, jitter=replace(STILL, mirror=True)),
     "no mining": replace(BEST, rounds=(Round(32, 8, 6, 3e7),)),
+    "roughened": replace(BEST, jitter=Jitter(roll=7, rough=0.4)),
     "two-sided": replace(BEST, jitter=Jitter(roll=7, mirror=False), two_sided=True),
 }
 

@@ -15,6 +15,7 @@ from facelib.training.mining import Background
 
 WINDOW = 24, 24
 SECOND_FACES = set(Path(__file__).with_name("second_faces.txt").read_text().splitlines()[1:])
+CROP_BOX = np.array([6.5, 4.7, 23, 23])  # the same frame in one of Caltech's 36×36 crops
 HEAD_SIDE = 96  # of a face's box in its head-and-shoulders background
 
 
@@ -35,11 +36,12 @@ def frames(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.column_stack([centre.real - side / 2, centre.imag - side / 2, side, side]), roll, yaw
 
 
-def training_set(turned: float, one_way: bool, people: bool = True) -> TrainingSet:
+def training_set(turned: float, one_way: bool, people: bool = True, crops: float = 0) -> TrainingSet:
     """Upright faces, where a well-turned one is drawn 1 + `turned` times as often as a frontal one.
 
     With `one_way`, those that look left are mirrored. `people` adds skin, hair, clothes and lettering to
-    the backgrounds, which are otherwise mostly rooms and landscapes.
+    the backgrounds, which are otherwise mostly rooms and landscapes. Each of Caltech's small crops is drawn
+    `crops` times as often as a frontal face.
     """
     paths, points = datasets.mtfl()
     boxes, roll, yaw = frames(points)
@@ -58,6 +60,10 @@ def training_set(turned: float, one_way: bool, people: bool = True) -> TrainingS
     chances = 1 + turned * np.minimum(abs(yaw) / 0.3, 1.3) ** 2
     scenes = thread_map(lambda path: Background(as_grey(path), name=path.name), datasets.backgrounds())
     signs = lettered(scenes, 1200 if people else 0)
+    if crops:
+        small = datasets.photos("caltech-faces")
+        sources = np.concatenate([sources, [cut_source(as_grey(path), CROP_BOX, WINDOW) for path in small]])
+        paths, chances = [*paths, *small], np.append(chances, np.full(len(small), crops))
     names = np.array([path.name for path in paths])
     return TrainingSet(
         Positives(sources, chances, names), [*scenes, *signs, *(each for pair in extras for each in pair)]

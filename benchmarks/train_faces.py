@@ -17,7 +17,7 @@ import facelib
 from benchmarks.face_data import training_set
 from benchmarks.recording import RESULTS, record
 from facelib.training.jitter import Jitter
-from facelib.training.schedule import OPENCV_CONTRAST, OPENCV_ROUNDS, Round, Schedule
+from facelib.training.schedule import OPENCV_CONTRAST, OPENCV_ROUNDS, LookSchedule, Round, Schedule
 from facelib.training.trainer import fit
 
 ROOT = Path(__file__).parent.parent
@@ -31,27 +31,27 @@ CHANNELS = Schedule(
         Round(6, 4, 6, 6e7),
         Round(6, 8, 6, 1.5e8),
         Round(8, 8, 6, 4e8),
-        Round(6, 16, 6, 1e9),
-        Round(6, 16, 6, 1.5e9),
     ),
     jitter=Jitter(
-        scale=0.11,
-        roll=7,
+        scale=0.14,
+        roll=8,
         turn=(-0.05, 0.25),
         mirror=False,
         covered=0.1,
         cropped=0.08,
         shaded=0.15,
         harsh=0.15,
+        rough=0.4,
     ),
     positives=200_000,
     batch=60_000,
     candidates=1000,
     hardness=0.8,
-    miss_rate=0.012,
-    scale_factor=1.25,
+    miss_rate=0.024,
+    scale_factor=4 / 3,
     two_sided=True,
     false_rate=0.06,
+    second_look=LookSchedule(),
 )
 HAAR = Schedule(
     rounds=(
@@ -87,7 +87,7 @@ DESCRIPTION = "Upright faces, from MTFL's net_7876 and AFLW photos, which are pu
 def main(name: str, threads: int | None) -> None:
     start, schedule, build = time.perf_counter(), RECIPES[name], ROOT / "build"
     build.mkdir(exist_ok=True)
-    data = training_set(turned=3 if schedule.two_sided else 0, one_way=schedule.two_sided)
+    data = training_set(3, one_way=True, crops=0.3) if name == "channels" else training_set(0, one_way=False)
     model, report = fit(data, schedule, checkpoint=build / f"{name}.checkpoint", threads=threads)
     folder = build if name == "opencv" else ROOT / "facelib" / "models"
     facelib.save_cascade(replace(model, description=DESCRIPTION), folder / f"{name}.npz")

@@ -11,6 +11,7 @@ from facelib.errors import ModelError
 from facelib.features import channels
 from facelib.features.families import FAMILIES, Family
 from facelib.features.planes import Array, Reader, Recipe, Size
+from facelib.second_look import SecondLook
 
 MIN_WINDOW, MAX_WINDOW = 3, 256
 MAX_NODES = 2_000_000
@@ -40,6 +41,7 @@ class Cascade:
     scale_factor: float = 1.2  #: the default for `detect`
     min_score: float = 0.0  #: the default for `detect`
     description: str = ""
+    second_look: SecondLook | None = None  #: square windows only: refines and rescores `detect`'s boxes
     tree_starts: Array = field(init=False)  #: each tree's first node, then the number of nodes
     stage_starts: Array = field(init=False)  #: each stage's first tree, then the number of trees
 
@@ -203,6 +205,8 @@ def _check_contents(cascade: Cascade) -> None:
     _require(cascade.kind.fits(cascade.features, cascade.window).all(), "a feature lies outside its window")
     mirrors = cascade.family == "channels" and cascade.window[0] % channels.CELL == 0
     _require(mirrors or not cascade.two_sided, "only a channel model of even width can be two-sided")
+    square = cascade.window[0] == cascade.window[1] >= 8
+    _require(square or not cascade.second_look, "a second look needs a square window of 8 pixels or more")
     size = np.repeat(cascade.tree_sizes, cascade.tree_sizes)[:, None]
     own = (np.arange(len(size)) - np.repeat(cascade.tree_starts[:-1], cascade.tree_sizes))[:, None]
     child = cascade.children

@@ -25,7 +25,8 @@ class _CompilingNotice(event.Listener):
     given = False
 
     def on_start(self, compiling: event.Event) -> None:
-        if not self.given and compiling.data["dispatcher"].py_func.__module__.startswith("facelib."):
+        module = compiling.data["dispatcher"].py_func.__module__ or ""  # None for a function made by `exec`
+        if not self.given and module.startswith("facelib."):
             self.given = True
             logging.getLogger("facelib").warning("Compiling for this machine. Later runs start quickly.")
 
@@ -51,7 +52,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=True, error_model="numpy"))
 
 
-def kernel_using(*sources: str) -> Callable[[Function], Function]:
+def kernel_using(*sources: str, **options: Any) -> Callable[[Function], Function]:
     """Like `kernel`, for one that calls compiled code in other files, named by patterns within the package.
 
     Numba watches only a kernel's own file, so the others' digest goes into the name that it caches under.
@@ -61,7 +62,7 @@ def kernel_using(*sources: str) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{digest}"
-        return kernel(function)
+        return kernel(function, **options)
 
     return decorate
 

@@ -191,13 +191,13 @@ def explain(
         min_size = max(round(width), cascade.window[0] / MAX_ENLARGEMENT)
         note = f"So small a window is tried only with min_size={min_size:g}."
     faces = detect(grey, cascade, min_size, scale_factor=scale_factor, min_score=-np.inf)
-    levels = detection_levels(grey, cascade, min_size, scale_factor=scale_factor)
-    if not levels:
+    whole = detection_levels(grey, cascade, min_size, scale_factor=scale_factor)
+    if not whole:
         raise SettingError(
             f"{name_of(image)}: the photo is smaller than the smallest window, so none is tried"
         )
 
-    levels = [_around(box, level, cascade, grey.shape) for level in levels]
+    levels = [_around(box, level, cascade, grey.shape) for level in whole]
     tries = []
     for side in cascade.sides:
         best, accepted = _best_window(side, levels, box, grey.shape)

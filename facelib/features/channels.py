@@ -110,11 +110,11 @@ def plane_count(recipe: Recipe) -> int:
 def make_planes(pixels: Array, recipe: Recipe, planes: Array) -> None:
     rows, pitch = plane_shape(pixels.shape, CELL)
     work = scratch("channels", 5 * planes.shape[1], np.uint16).reshape(5, -1)
-    _fill_planes(pixels, rows * pitch, pitch, work, planes)
+    fill_planes(pixels, rows * pitch, pitch, work, planes)
 
 
 @kernel_using("features/planes.py")
-def _fill_planes(pixels: Array, size: int, pitch: int, work: Array, planes: Array) -> None:
+def fill_planes(pixels: Array, size: int, pitch: int, work: Array, planes: Array) -> None:
     phases = planes[-4:]  # free until the pooling
     split_phases(pixels, CELL, pitch, phases)
     grey, strength, mean_grey, contrast, spare = work[0], work[1], work[2], work[3], work[4]

@@ -12,9 +12,11 @@ import numpy as np
 from facelib.cascade import Cascade
 from facelib.errors import ModelError
 from facelib.features.planes import Array
+from facelib.second_look import SecondLook
 
 KIND, VERSION = "facelib cascade", 1
 MAX_UNPACKED_BYTES = 256 << 20
+_LOOK = "look_"  # starts the names of a second look's arrays
 _SCALARS = {
     "family": str,
     "soft": bool,
@@ -27,16 +29,21 @@ _SCALARS = {
 
 
 def write_cascade(cascade: Cascade, file: BinaryIO) -> None:
-    np.savez_compressed(file, kind=KIND, version=VERSION, **cascade.arguments())
+    arrays = cascade.arguments()
+    if look := arrays.pop("second_look"):
+        arrays |= {_LOOK + name: array for name, array in vars(look).items()}
+    np.savez_compressed(file, kind=KIND, version=VERSION, **arrays)
 
 
 def read_cascade(content: bytes) -> Cascade:
     arrays = read_arrays(content, KIND, VERSION)
     try:
         scalars: dict[str, Any] = {name: kind(arrays[name].item()) for name, kind in _SCALARS.items()}
+        names = [name for name in arrays if name.startswith(_LOOK)]
+        look: dict[str, Any] = {name.removeprefix(_LOOK): arrays.pop(name) for name in names}
         arguments: dict[str, Any] = arrays | scalars
         with np.errstate(over="raise", invalid="raise"):
-            return Cascade(**arguments)
+            return Cascade(**arguments, second_look=SecondLook(**look) if look else None)
     except (KeyError, TypeError, ValueError, ArithmeticError) as error:
         raise ModelError(f"a part of the model is missing or malformed ({error})") from error
 

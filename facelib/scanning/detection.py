@@ -13,9 +13,11 @@ from facelib.errors import SettingError
 from facelib.features.planes import Array, Size
 from facelib.formats.cascades import ModelLike, load_cascade
 from facelib.images import ImageLike, as_grey
-from facelib.scanning.merging import merge
-from facelib.scanning.pyramid import Level, pyramid
+from facelib.scanning.looking import boxes_of, look_again, poses_of
+from facelib.scanning.merging import grouped, unnested
+from facelib.scanning.pyramid import Level, Pyramid, pyramid
 from facelib.scanning.scanner import Windows, scan
+from facelib.second_look import final_scores
 
 MIN_SCALE_FACTOR = 1.001
 MAX_ENLARGEMENT = 4
@@ -71,7 +73,7 @@ def detect(
     check_settings(cascade, min_size, max_size, scale_factor, min_score)
     grey = as_grey(image)
     levels = detection_levels(grey, cascade, min_size, max_size, scale_factor)
-    boxes, scores = merged_boxes(cascade, levels, scan(cascade, levels, threads), grey.shape)
+    boxes, scores = merged_boxes(cascade, levels, scan(cascade, levels, threads), grey.shape, threads)
     kept = scores >= (cascade.min_score if min_score is None else min_score)
     rows = zip(clipped(boxes[kept], grey.shape).tolist(), scores[kept].tolist(), strict=True)
     return Faces((Face._make([*box, score]) for box, score in rows), image)
@@ -104,7 +106,7 @@ def detection_levels(
     min_size: float | None = None,
     max_size: float | None = None,
     scale_factor: float | None = None,
-) -> list[Level]:
+) -> Pyramid:
     """The pyramid that `detect` scans."""
     width, height = cascade.window
     fitting = min(grey.shape[1] / width, grey.shape[0] / height)
@@ -132,12 +134,25 @@ def window_boxes(levels: list[Level], windows: Windows, window: Size, shape: tup
 
 
 def merged_boxes(
-    cascade: Cascade, levels: list[Level], windows: Windows, shape: tuple[int, ...]
+    cascade: Cascade, levels: Pyramid, windows: Windows, shape: tuple[int, ...], threads: int | None = None
 ) -> tuple[Array, Array]:
-    """Merge windows. Each votes with its squared margin over the last threshold (in a staged model, 1)."""
+    """One box and one score for each face, best first, after the model's second look if it has one."""
+    look = cascade.second_look
+    boxes, scores = proposals(cascade, levels, windows, shape, look.least if look else 0)
+    if look and len(boxes):
+        poses, _, verdicts = look_again(look, levels.halvings, poses_of(boxes), threads)
+        boxes, scores = boxes_of(poses), final_scores(look, verdicts, scores)
+    return unnested(boxes, scores)
+
+
+def proposals(
+    cascade: Cascade, levels: list[Level], windows: Windows, shape: tuple[int, ...], least: float = 0
+) -> tuple[Array, Array]:
+    """Group windows. Each votes with its squared margin over the last threshold (in a staged model, 1)."""
     margins = windows.score.astype(float) - float(cascade.stage_thresholds[-1])
     votes = np.maximum(margins**2, 1e-12) if cascade.soft else np.ones_like(margins)
-    return merge(window_boxes(levels, windows, cascade.window, shape), votes)
+    boxes, scores = grouped(window_boxes(levels, windows, cascade.window, shape), votes)
+    return boxes[scores >= least], scores[scores >= least]
 
 
 def clipped(boxes: Array, shape: tuple[int, ...]) -> Array:

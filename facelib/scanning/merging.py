@@ -10,16 +10,23 @@ NESTED = 0.5  # a box is dropped when this share of it, or of a better box, lies
 
 
 def merge(boxes: Array, votes: Array) -> tuple[Array, Array]:
-    """Merge (x, y, width, height) rows into fewer, and return them with their scores, best first.
+    """Merge (x, y, width, height) rows into fewer, and return them with their scores, best first."""
+    return unnested(*grouped(boxes, votes))
 
-    The window with the greatest vote claims those that overlap it, and so on down. A group's box is the mean
-    of its windows, weighted by their votes, and its score is the square root of their sum.
-    Last, a box that mostly lies in a better one, or holds most of one, is dropped.
+
+def grouped(boxes: Array, votes: Array) -> tuple[Array, Array]:
+    """The window with the greatest vote claims those that overlap it, and so on down.
+
+    A group's box is the mean of its windows, weighted by their votes. Its score is the root of their sum.
     """
     sums = _group_sums(boxes, votes, nested=False)[1]
-    merged, totals = sums[:, :4] / sums[:, 4:], sums[:, 4].copy()
-    kept = _group_sums(merged, totals, nested=True)[0]
-    return merged[kept], np.sqrt(totals[kept])
+    return sums[:, :4] / sums[:, 4:], np.sqrt(sums[:, 4])
+
+
+def unnested(boxes: Array, scores: Array) -> tuple[Array, Array]:
+    """Best first, without each box that mostly lies in a better one, or holds most of one."""
+    kept = _group_sums(boxes, scores, nested=True)[0]
+    return boxes[kept], scores[kept]
 
 
 def _group_sums(boxes: Array, votes: Array, nested: bool) -> tuple[Array, Array]:

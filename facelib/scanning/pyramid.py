@@ -1,5 +1,6 @@
 """The photo at each scale, made a tile at a time."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,19 +31,28 @@ class Level(NamedTuple):
         return patches
 
 
+class Pyramid(list[Level]):
+    """Levels, and the `halvings` that they are resized from: the photo, half of it, a quarter and so on."""
+
+    def __init__(self, grey: Array) -> None:
+        super().__init__()
+        self.halvings = [grey]
+        while min(self.halvings[-1].shape) >= 4:
+            self.halvings.append(halved(self.halvings[-1]))
+
+
 def pyramid(
     grey: Array, window: Size, scales: list[float], stride: int = 2, overhang: float = OVERHANG
-) -> list[Level]:
+) -> Pyramid:
     """A level for each of the rising `scales`. Windows may hang over the edges by a share of their size.
 
     Each is resized from the nearest larger halving of the photo, so that fine detail averages out.
     """
     height, width = grey.shape
     left, top = (round(overhang * side) for side in window)
-    levels, source, octave = [], grey, 1
+    levels = Pyramid(grey)
     for scale in scales:
-        while scale >= 2 * octave and min(source.shape) > 1:
-            source, octave = halved(source), 2 * octave
+        source = levels.halvings[min(max(0, math.floor(math.log2(scale))), len(levels.halvings) - 1)]
         size = max(1, round(width / scale)), max(1, round(height / scale))
         columns, rows = (
             (size[0] + 2 * left - window[0]) // stride + 1,

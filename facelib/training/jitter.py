@@ -9,10 +9,12 @@ from PIL import Image
 from facelib.compiled import inlined, kernel, thread_map
 from facelib.features.planes import Array, Size, index
 from facelib.scanning.pyramid import OVERHANG
+from facelib.training.roughening import roughened
 
 DETAIL = 2  # sources are kept at this multiple of the window's resolution
 CONTEXT = 10  # window pixels kept around each source, for the margin and the jitter
 _BATCH = 4096
+_ROUGH_TOGETHER = 32  # copies that meet one mishap, as one picture
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Jitter:
     cropped: float = 0.0  #: the share that runs off the photo, whose edge the scanner then repeats
     shaded: float = 0.0  #: the share that is darker than its surroundings, as by skin tone or backlight
     harsh: float = 0.0  #: the share whose lighting strays three times as far
+    rough: float = 0.0  #: the share that is badly compressed, grainy, clipped or drawn in ink
     lighting: float = 0.3  #: log of the gamma, and the slope of the brightness across the window
 
 
@@ -98,28 +101,49 @@ def jittered(
 
     def fill(job: tuple[int, np.random.Generator]) -> None:
         batch, own = slice(job[0], job[0] + _BATCH), job[1]
-        count = len(picks[batch])
-        shapes, looks = _shapes(jitter, count, sources.shape, own), _looks(jitter, count, own)
-        noise = own.standard_normal(copies[0].size + _BATCH, np.float32)
-        covers = own.integers(len(sources), size=count)
-        _copy(sources, picks[batch], covers, shapes, looks, noise, window, copies[batch])
-        for copy in np.flatnonzero(own.random(count) < jitter.cropped):
-            turned = np.rot90(copies[batch][copy], int(own.integers(4)))
-            edge = margin + round(own.uniform(0, OVERHANG) * (len(turned) - 2 * margin))
-            turned[:edge] = turned[edge]
+        shapes = random_shapes(jitter, len(picks[batch]), sources.shape, own)
+        fill_copies(sources, picks[batch], shapes, window, jitter, own, copies[batch])
 
     thread_map(fill, zip(starts, rng.spawn(len(starts)), strict=True), threads)
     return copies
 
 
-def _shapes(jitter: Jitter, count: int, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+def fill_copies(
+    sources: Array,
+    picks: Array,
+    shapes: Array,
+    window: Size,
+    jitter: Jitter,
+    rng: np.random.Generator,
+    copies: Array,
+    softer: float = 1.0,
+) -> None:
+    """Draw each picked source in its shape, with a random look. `softer` scales the blur."""
+    count, margin = len(picks), (copies.shape[2] - window[0]) // 2
+    looks = _looks(jitter, count, rng)
+    looks[:, 0] *= softer
+    noise = rng.standard_normal(copies[0].size + _BATCH, np.float32)
+    _copy(sources, picks, rng.integers(len(sources), size=count), shapes, looks, noise, window, copies)
+    for copy in np.flatnonzero(rng.random(count) < jitter.cropped):
+        turned = np.rot90(copies[copy], int(rng.integers(4)))
+        edge = margin + round(rng.uniform(0, OVERHANG) * (len(turned) - 2 * margin))
+        turned[:edge] = turned[edge]
+    rough = rng.permutation(count)[: round(jitter.rough * count)]
+    for start in range(0, len(rough), _ROUGH_TOGETHER):
+        some = rough[start : start + _ROUGH_TOGETHER]
+        copies[some] = roughened(np.concatenate(copies[some]), rng).reshape(len(some), *copies.shape[1:])
+
+
+def random_shapes(
+    jitter: Jitter, count: int, shape: tuple[int, ...], rng: np.random.Generator, step: float = DETAIL
+) -> Array:
     """For each copy, the 2×3 map from its pixels (counted from its centre) to its source's, then the turn."""
     x, y, scale, aspect = rng.uniform(-1, 1, (4, count))
     turn = rng.uniform(*jitter.turn, count)
     roll = np.radians(jitter.roll) * rng.standard_normal(count)
     mirror = rng.choice([-1, 1], count) if jitter.mirror else 1
-    across = DETAIL * np.exp(jitter.scale * scale + jitter.aspect * aspect) * mirror
-    down = DETAIL * np.exp(jitter.scale * scale - jitter.aspect * aspect)
+    across = step * np.exp(jitter.scale * scale + jitter.aspect * aspect) * mirror
+    down = step * np.exp(jitter.scale * scale - jitter.aspect * aspect)
     left, top = (shape[2] - 1) / 2 + DETAIL * jitter.shift * x, (shape[1] - 1) / 2 + DETAIL * jitter.shift * y
     cos, sin = np.cos(roll), np.sin(roll)
     return np.stack([across * cos, -down * sin, left, across * sin, down * cos, top, turn], axis=1)

@@ -141,7 +141,7 @@ def _summary(
 
 def _detections(cascade: Cascade, grey: Array, min_size: float | None = None) -> tuple[Array, Array]:
     levels = detection_levels(grey, cascade, min_size)
-    return merged_boxes(cascade, levels, scan(cascade, levels, threads=1), grey.shape)
+    return merged_boxes(cascade, levels, scan(cascade, levels, threads=1), grey.shape, threads=1)
 
 
 def _found_score(cascade: Cascade, source: Array) -> float:

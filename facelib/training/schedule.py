@@ -1,7 +1,7 @@
 """What a training run does, round by round."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
+from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,24 @@ class Round(NamedTuple):
     trees: int  #: in each stage
     depth: int
     pixels: float  #: of background to search
+
+
+@dataclass(frozen=True)
+class LookSchedule:
+    """How a second look is trained."""
+
+    stages: int = 20  #: of the cascade, that propose the boxes to learn from
+    sheets: int = 2000  #: of 144 positives each
+    sizes: tuple[float, float] = (0.8, 2.2)  #: the range of their widths, in windows
+    rough: float = 0.6  #: the share of sheets that is roughened; for backgrounds it is half that
+    pixels: float = 3e9  #: of background to search
+    steps: int = 2
+    templates: int = 64
+    passes: int = 8  #: over all the boxes
+    decay: float = 0.05  #: the penalty on squared weights
+    dropout: float = 0.2  #: the share of values hidden from each pass
+    trust: float = 3.0  #: as in `SecondLook`
+    least: float = 1.8  #: as in `SecondLook`
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,11 @@ class Schedule:
     two_sided: bool = False  #: learn positives that all face one way, and detect with the mirror image too
     slack: float = 0.0  #: lowers each threshold t by slack × (1 + abs(t) / 4)
     false_rate: float = 0.1  #: false boxes for each megapixel of set-aside background, at the default score
+    second_look: LookSchedule | None = None  #: for a square window
+
+    def __post_init__(self) -> None:
+        if self.second_look and self.window[0] != self.window[1]:
+            raise SettingError(f"a second look needs a square window, not {self.window}")
 
 
 SMALLEST_SIDE, LARGEST_AREA = 8, 64 * 64
@@ -97,8 +120,8 @@ def default_schedule(
         raise SettingError(
             f"family must be {' or '.join(allowed)}{' for OpenCV' * for_opencv}, not {family!r}"
         )
-    if not 0.01 <= effort <= 4:
-        raise SettingError(f"effort must be from 0.01 to 4, not {effort}")
+    if not isinstance(effort, Real) or not 0.01 <= effort <= 4:
+        raise SettingError(f"effort must be from 0.01 to 4, not {effort!r}")
     # A large window gets fewer samples, which keeps their planes within about 1.5 GB.
     count = round(effort * min(np.clip(40 * sources, 20_000, 100_000), 1e8 / (window[0] * window[1])))
     rounds = OPENCV_ROUNDS if for_opencv else _ROUNDS

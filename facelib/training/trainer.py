@@ -17,6 +17,7 @@ from facelib.files import PathLike
 from facelib.formats.cascades import load_cascade, save_cascade
 from facelib.formats.labels import LabelledPhoto
 from facelib.training.inputs import Images, TrainingSet, gather
+from facelib.training.looks import train_look
 from facelib.training.mining import mine, views
 from facelib.training.report import Report, assess
 from facelib.training.rounds import accept_all, new_stages
@@ -78,6 +79,7 @@ def train(
     check_window(window)
     if not isinstance(seed, Integral) or seed < 0:
         raise SettingError(f"seed must be a whole number of at least 0, not {seed!r}")
+    default_schedule(window, 1, family, for_opencv, mirror, effort)  # refuses before any photo is read
     data = gather(positives, backgrounds, window, categories, threads)
     schedule = default_schedule(window, len(data.positives.sources), family, for_opencv, mirror, effort)
     return fit(data, schedule, seed, checkpoint, progress, threads)
@@ -107,8 +109,12 @@ def fit(
                 save_cascade(replace(cascade, description=f"{_CHECKPOINT} {run}"), checkpoint)
         if cascade is None:
             raise DataError("the backgrounds hold no window to learn from: they are blank, or all labelled")
-        bar.set_description("Assessing")
         cascade = replace(cascade, two_sided=schedule.two_sided)
+        if plan := schedule.second_look:
+            bar.set_description("Second look")
+            jitter, rng = replace(schedule.jitter, rough=0), np.random.default_rng([seed, 3])
+            cascade = replace(cascade, second_look=train_look(cascade, learning, jitter, plan, rng, threads))
+        bar.set_description("Assessing")
         report = assess(cascade, learning, aside, schedule, data.too_small, threads)
     return TrainingResult(replace(cascade, min_score=report.min_score, description=""), report)
 
@@ -127,9 +133,10 @@ def _grow(
     A round depends only on the cascade so far and on its own seed, so a resumed run ends in the same model.
     """
     family, stages = accept_all(schedule).kind, 0
-    drawing = schedule.window, family.MARGIN, schedule.jitter
+    drawing, jitter = (schedule.window, family.MARGIN), schedule.jitter
+    # Thresholds low enough for nearly every roughened copy would slow the scan, so the judges are clean.
     judges = aside.positives.draw(
-        schedule.positives // 5, *drawing, np.random.default_rng([seed, 1]), threads
+        schedule.positives // 5, *drawing, replace(jitter, rough=0), np.random.default_rng([seed, 1]), threads
     )
     for number, plan in enumerate(schedule.rounds):
         stages += plan.stages
@@ -142,7 +149,7 @@ def _grow(
         if len(negatives.patches) < (FEWEST_NEGATIVES if cascade else 1):
             return
         bar.set_description("Boosting")
-        positives = learning.positives.draw(schedule.positives, *drawing, rng, threads)
+        positives = learning.positives.draw(schedule.positives, *drawing, jitter, rng, threads)
         added = list(
             new_stages(so_far, positives, negatives, judges, plan, schedule, rng, threads, bar.update)
         )
