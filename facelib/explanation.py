@@ -1,5 +1,6 @@
-"""`explain`: one window's way through a cascade, feature by feature."""
+"""`explain`: one window's way through a cascade, feature by feature, and what became of its box."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +26,7 @@ from facelib.scanning.detection import (
 )
 from facelib.scanning.merging import SAME
 from facelib.scanning.pyramid import Level
+from facelib.scanning.reviewing import Review, review_of
 from facelib.scanning.scanner import Windows, scan
 
 if TYPE_CHECKING:
@@ -57,8 +59,9 @@ class Explanation:
     cascade: Cascade
     patch: Array  #: the window's grey pixels at the model's size, with its family's margin
     box: tuple[int, ...] | None = None  #: x, y, width and height on the photo
-    face: Face | None = None  #: the merged box that `detect` makes there, whatever its score
+    face: Face | None = None  #: the box that `detect` makes of it and its neighbours, whatever its score
     note: str = ""
+    review: Review | None = None  #: for a model with a second look, what that made of the scan's box
 
     @property
     def pixels(self) -> Array:
@@ -107,7 +110,7 @@ class Explanation:
 
     @property
     def verdict(self) -> str:
-        """What happened, in a sentence or two."""
+        """What happened, in a few sentences."""
         cascade = self.cascade
         name = "The window" + (" at ({}, {}), {}×{},".format(*self.box) if self.box else "")
         if not self.steps:
@@ -120,14 +123,14 @@ class Explanation:
         )
         needed = cascade.stage_thresholds[last.stage]
         text = f"{name} {fate}, after {count:,} features. It scored {last.score:.2f} and needed {needed:.2f}."
-        if self.face is not None:
-            kept = self.face.score >= cascade.min_score
+        if self.review is not None:
+            text += _review_text(self.review, cascade.min_score)
+        elif self.face is not None:
+            score = self.face.score
             text += (
-                f" Merged with its neighbours it scores {self.face.score:.1f}, "
-                f"{'which reaches' if kept else 'but that is below'} the model's min_score of "
-                f"{cascade.min_score:.1f}."
+                f" Merged with its neighbours it scores {score:.1f}, {_against(score, cascade.min_score)}."
             )
-        return f"{text} {self.note}".strip().replace(" -", " −")
+        return re.sub(r"(?<=[ (])-", "−", f"{text} {self.note}".strip())
 
     def listing(self, trees: int | None = None) -> str:
         """The first `trees` trees, or all, feature by feature. Stages and trees count from 1."""
@@ -146,7 +149,7 @@ class Explanation:
         return "\n".join(lines).replace(" -", " −")
 
     def plot(self) -> "Figure":
-        """The window, where the evidence lay, the score tree by tree, and the first features read."""
+        """The window, where the evidence lay, the score tree by tree, and any second look's views."""
         if find_spec("matplotlib") is None:
             raise SettingError("plotting needs Matplotlib: pip install 'facelib[plots]'")
         from facelib.plots.explanation import plot_explanation
@@ -164,6 +167,30 @@ class Explanation:
         return encoded(few_colours(rendered(self.plot())), "PNG"), {"alt": self.verdict}
 
 
+def _against(score: float, min_score: float) -> str:
+    fate = "which reaches" if score >= min_score else "but that is below"
+    return f"{fate} the model's min_score of {min_score:.1f}"
+
+
+def _review_text(review: Review, min_score: float) -> str:
+    look, scan_score, face = review.look, review.proposal.score, review.face
+    text = f" Merged with its neighbours it scores {scan_score:.2f}"
+    if face is None:
+        return f"{text}, but a second look needs {look.least:.2f}, so it was dropped."
+    first, last = review.poses[[0, -1]]
+    shift, roll = np.hypot(*(last - first)[:2]), np.degrees(last[3])
+    text += (
+        f".\nA second look moved that box by {shift:.1f} pixels, scaled it by {last[2] / first[2]:.2f} and "
+        f"turned it {abs(roll):.0f}° {'anti' * bool(roll < 0)}clockwise. The network's verdict there"
+        f"{', on the mirror image,' * bool(last[4] < 0)} was {review.verdict:+.1f}. The final score is "
+        f"softplus({review.verdict:.1f} + {look.trust:g} × log {scan_score:.2f}) = {face.score:.1f}"
+    )
+    if review.beaten_by is None:
+        return f"{text}, {_against(face.score, min_score)}."
+    better = "({}, {}), {}×{}, which scores {:.1f}".format(*review.beaten_by)
+    return f"{text}, but it was dropped for overlapping the box at {better}."
+
+
 def explain(
     image: ImageLike,
     face: Any,
@@ -175,7 +202,8 @@ def explain(
     """Show why a part of a photo was, or was not, taken for a face.
 
     A box is merged from many windows, so this follows the best of those that `detect` tries there:
-    the one that scores highest or, if all are rejected, the one that lasts longest.
+    the one that scores highest or, if all are rejected, the one that lasts longest. If the model takes a
+    second look, it then follows the merged box to its final score.
 
     Args:
         image: the photo, as for `detect`.
@@ -187,16 +215,22 @@ def explain(
     cascade, grey = load_cascade(model), as_grey(image)
     box, note = _checked_box(face, grey.shape, name_of(image)), ""
     width = max(box[2:] / cascade.window) * cascade.window[0]
-    if min_size is None and width < 0.8 * cascade.window[0]:
+
+    def found() -> list[Face]:
+        return detect(grey, cascade, min_size, scale_factor=scale_factor, min_score=-np.inf)
+
+    # A second look, or the photo's corner, can leave a box smaller than any window.
+    if min_size is None and width < 0.8 * cascade.window[0] and tuple(box) not in [f[:4] for f in found()]:
         min_size = max(round(width), cascade.window[0] / MAX_ENLARGEMENT)
         note = f"So small a window is tried only with min_size={min_size:g}."
-    faces = detect(grey, cascade, min_size, scale_factor=scale_factor, min_score=-np.inf)
     whole = detection_levels(grey, cascade, min_size, scale_factor=scale_factor)
     if not whole:
         raise SettingError(
             f"{name_of(image)}: the photo is smaller than the smallest window, so none is tried"
         )
 
+    if review := review_of(cascade, whole, grey.shape, lambda boxes: _overlaps(boxes, box)):
+        box = np.array(review.proposal[:4])  # The windows lie where the box began.
     levels = [_around(box, level, cascade, grey.shape) for level in whole]
     tries = []
     for side in cascade.sides:
@@ -204,13 +238,16 @@ def explain(
         patch = levels[best.level[0]].cut(best.x, best.y, cascade.window, cascade.kind.MARGIN)[0]
         progress = max(((step.tree, step.score) for step in window_steps(side, patch)), default=(-1, 0))
         tries.append(((accepted, progress), side, best, patch))
-    (accepted, _), cascade, best, patch = max(tries, key=lambda each: each[0])
+    (accepted, _), side, best, patch = max(tries, key=lambda each: each[0])
     place = clipped(window_boxes(levels, best, cascade.window, grey.shape), grey.shape)[0]
-    overlaps = _overlaps(np.array([each[:4] for each in faces]), box)
-    merged = faces[int(overlaps.argmax())] if accepted and overlaps.max(initial=0) > SAME else None
-    if accepted and merged is None:
+    merged = review.face if review and not review.beaten_by else None
+    if accepted and not cascade.second_look:
+        faces = found()
+        overlaps = _overlaps(np.array([each[:4] for each in faces]), box)
+        merged = faces[int(overlaps.argmax())] if overlaps.max(initial=0) > SAME else None
+    if accepted and not (merged or review):
         note = f"It was merged into a better box nearby, or dropped as lying in one. {note}".strip()
-    return Explanation(cascade, patch, tuple(place.tolist()), merged, note)
+    return Explanation(side, patch, tuple(place.tolist()), merged, note, review)
 
 
 def _checked_box(face: Any, shape: tuple[int, ...], name: str) -> Array:

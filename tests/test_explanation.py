@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from PIL import Image
 
 import facelib
 from facelib import samples
@@ -9,10 +12,13 @@ from facelib.features.describing import describe
 from facelib.features.families import FAMILIES
 from facelib.matching import box_overlap, shapes
 from facelib.plots.style import rendered
-from facelib.scanning.detection import clipped, detection_levels, window_boxes
+from facelib.scanning.detection import clipped, detection_levels, proposals, window_boxes
 from facelib.scanning.merging import SAME
 from facelib.scanning.scanner import scan
+from facelib.second_look import CLOSE_VALUES, MOVES
 from tests.cascades import random_cascade, textured
+
+NO_VOTES = 0 * facelib.load_cascade().second_look.votes
 
 
 def scores_near(photo, cascade, box, least_overlap):
@@ -30,9 +36,107 @@ def test_a_face_is_explained_by_its_best_window(model):
     for face in faces[0], faces[-1]:
         why = facelib.explain(samples.photo("montage"), face, model)
         assert why.accepted and why.face == face
-        assert why.steps[-1].score == scores_near(photo, cascade, face, SAME).max()
+        began = why.review.proposal if cascade.second_look else face
+        assert why.steps[-1].score == scores_near(photo, cascade, began, SAME).max()
         assert "passed all" in str(why) and "which reaches" in str(why)
     assert why.evidence.sum() == pytest.approx(why.steps[-1].score, abs=1e-3)
+
+
+def with_look(**changes):
+    model = facelib.load_cascade()
+    return replace(model, second_look=replace(model.second_look, **changes))
+
+
+def fixed_steps(count, **moves):
+    """Steps that make the same moves whatever they see."""
+    steps = np.zeros((count, len(MOVES), CLOSE_VALUES + 1))
+    steps[:, :, -1] = [moves.get(name.replace(" ", "_"), 0) for name in MOVES]
+    return steps
+
+
+def test_a_second_look_is_followed_to_the_very_score_that_detect_gives():
+    photo, model = samples.photo("montage"), facelib.load_cascade()
+    faces = facelib.detect(photo, min_score=-np.inf)
+    assert faces[-1].score < model.min_score
+    for face in [*faces[:: len(faces) // 5], faces[-1]]:
+        why = facelib.explain(photo, face)
+        review, (close, wide, offset) = why.review, why.review.evidence
+        assert why.accepted and why.face == review.face == face and review.beaten_by is None
+        odds = np.exp(review.verdict) * review.proposal.score**model.second_look.trust
+        assert np.log1p(odds) == pytest.approx(face.score)
+        assert close.sum() + wide.sum() + offset == pytest.approx(review.verdict, abs=1e-3)
+        assert ("which reaches" in why.verdict) == (face.score >= model.min_score)
+        assert f"= {face.score:.1f}," in why.verdict and "-" not in why.verdict
+
+
+@pytest.mark.parametrize(
+    ("value", "view", "cell"), [(3 * 64 + 2 * 8 + 5, 0, (2, 5)), (640 + 36 + 6, 1, (1, 0))]
+)
+def test_evidence_lies_in_the_cell_that_a_responding_template_reads(value, view, cell):
+    templates = np.zeros((2, 1001))
+    templates[0, [value, -1]], templates[1, [7, -1]] = (2, 100), (1, -100)
+    model = with_look(templates=templates, votes=[0.5, 9, -3], typical=np.full(1000, -1))
+    photo = samples.photo("astronaut")
+    review = facelib.explain(photo, facelib.detect(photo)[0], model).review
+    *maps, offset = review.evidence
+    assert offset == 47 and sum(np.count_nonzero(each) for each in maps) == 1
+    assert maps[view][cell] == pytest.approx(review.verdict - 47, abs=1e-3)
+
+
+@pytest.mark.parametrize(("degrees", "word"), [(15, "° anticlockwise"), (-15, "° clockwise")])
+def test_the_turn_is_named_as_it_is_seen(degrees, word):
+    def turned(degrees):
+        photo = np.asarray(Image.fromarray(samples.photo("obama")).rotate(degrees, Image.BILINEAR))
+        return facelib.explain(photo, facelib.detect(photo)[0])
+
+    why = turned(degrees)
+    change = np.degrees(why.review.poses[-1, 3] - turned(0).review.poses[-1, 3])
+    assert word in why.verdict and change == pytest.approx(-degrees, abs=6)
+    assert np.asarray(rendered(why.plot())).shape[0] > 1100
+
+
+def test_a_box_that_the_steps_carry_away_is_followed_from_either_end():
+    photo, model = samples.photo("astronaut"), with_look(steps=fixed_steps(2, right=0.5), votes=NO_VOTES)
+    face = facelib.detect(photo, model, min_score=-np.inf)[0]
+    review = facelib.explain(photo, face, model).review
+    assert np.diff(review.poses[:, 0]) == pytest.approx([review.poses[0, 2] / 2] * 2)
+    for box in face, review.proposal:
+        why = facelib.explain(photo, box, model)
+        assert why.accepted and why.face == face and f"by {review.poses[0, 2]:.1f} pixels" in why.verdict
+
+
+def test_a_box_that_the_steps_shrink_below_the_window_is_still_the_one_explained():
+    photo = samples.photo("astronaut")[::3, ::3]
+    model = with_look(steps=fixed_steps(2, log_size=-0.4), votes=NO_VOTES)
+    face = facelib.detect(photo, model, min_score=-np.inf)[0]
+    why = facelib.explain(photo, face, model)
+    assert face.width < 19 and why.face == face and "min_size" not in why.verdict
+
+
+def test_a_box_too_weak_for_a_second_look_says_so():
+    photo = samples.photo("astronaut")
+    why = facelib.explain(photo, facelib.detect(photo)[0], with_look(least=9999))
+    assert why.accepted and why.face is None and why.review.verdict is None
+    assert why.verdict.endswith("but a second look needs 9999.00, so it was dropped.")
+    assert np.asarray(rendered(why.plot())).std() > 20
+
+
+def test_a_nested_box_names_the_one_that_beat_it():
+    photo, model = samples.photo("astronaut"), with_look(steps=fixed_steps(0), least=0)
+    model = model.first_stages(12)
+    levels, faces = detection_levels(photo, model), facelib.detect(photo, model, min_score=-np.inf)
+    boxes = clipped(proposals(model, levels, scan(model, levels), photo.shape)[0], photo.shape)
+    lost = boxes[box_overlap(shapes(boxes), shapes([face[:4] for face in faces])).max(axis=1) <= SAME]
+    why = facelib.explain(photo, lost[0], model)
+    own, better = why.review.face, why.review.beaten_by
+    assert why.face is None and own not in faces and better in faces and better.score >= own.score
+    assert box_overlap(shapes(own[:4]), shapes(better[:4])) > 0
+    assert f"dropped for overlapping the box at ({better.x}, {better.y})" in why.verdict
+
+
+def test_where_the_scan_proposes_nothing_there_is_no_second_look():
+    why = facelib.explain(np.full((80, 80), 90, np.uint8), (10, 10, 40, 40))
+    assert not why.accepted and why.review is why.face is None and "second look" not in why.verdict
 
 
 def test_a_face_cut_by_the_edge_is_explained():
