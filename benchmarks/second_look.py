@@ -1,7 +1,9 @@
 """What each part of the default model's second look is worth, on the development sets."""
 
 import time
+import timeit
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -44,9 +46,8 @@ def main() -> None:
         _, scores = proposals(model, levels, scan(model, levels), photo.shape, model.second_look.least)
         counts.append((sum(level.rows * level.columns for level in levels), len(scores)))
         for label, variant in models.items():
-            start = time.process_time()
-            facelib.detect(photo, variant, threads=1)
-            seconds[label] += time.process_time() - start
+            job = partial(facelib.detect, photo, variant, threads=1)
+            seconds[label] += min(timeit.repeat(job, timer=time.process_time, repeat=2, number=1))
     for label, figures in runs.items():
         figures["milliseconds"] = round(1000 * seconds[label] / len(counts), 1)
         print(label, figures)

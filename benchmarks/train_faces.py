@@ -16,8 +16,9 @@ import click
 import facelib
 from benchmarks.face_data import training_set
 from benchmarks.recording import RESULTS, record
+from facelib.formats.xml_reader import MIN_CONTRAST
 from facelib.training.jitter import Jitter
-from facelib.training.schedule import OPENCV_CONTRAST, OPENCV_ROUNDS, LookSchedule, Round, Schedule
+from facelib.training.schedule import OPENCV_ROUNDS, LookSchedule, Round, Schedule
 from facelib.training.trainer import fit
 
 ROOT = Path(__file__).parent.parent
@@ -47,7 +48,7 @@ CHANNELS = Schedule(
     batch=60_000,
     candidates=1000,
     hardness=0.8,
-    miss_rate=0.024,
+    miss_rate=0.018,
     scale_factor=4 / 3,
     two_sided=True,
     false_rate=0.06,
@@ -75,7 +76,7 @@ HAAR = Schedule(
     false_rate=0.06,
 )
 OPENCV = replace(
-    HAAR, rounds=OPENCV_ROUNDS, jitter=Jitter(roll=5), miss_rate=0.005, min_contrast=OPENCV_CONTRAST
+    HAAR, rounds=OPENCV_ROUNDS, jitter=Jitter(roll=5), miss_rate=0.005, min_contrast=MIN_CONTRAST
 )
 RECIPES = {"channels": CHANNELS, "haar": HAAR, "opencv": OPENCV}
 DESCRIPTION = "Upright faces, from MTFL's net_7876 and AFLW photos, which are published for research."

@@ -5,14 +5,13 @@ import logging
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
-from facelib.errors import SettingError
+from facelib.checks import require_count
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -71,8 +70,7 @@ def thread_count(threads: int | None) -> int:
     """The number of threads to use: `threads`, or one for each core that this process may run on."""
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not isinstance(threads, Integral) or threads < 1:
-        raise SettingError(f"threads must be a whole number of at least 1, not {threads!r}")
+    require_count("threads", threads)
     return int(threads)
 
 

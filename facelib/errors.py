@@ -1,5 +1,17 @@
 """The refusals. Each message is one line that names the input and the cause."""
 
+import unicodedata
+
+
+def printable(text: object) -> str:
+    """One line of plain text, whatever control characters or stray bytes a file's name holds."""
+    return "".join(each if _is_plain(each) else ascii(each)[1:-1] for each in str(text))
+
+
+def _is_plain(character: str) -> bool:
+    # Python counts one kind of space as printable, and macOS puts another in each screenshot's name.
+    return character.isprintable() or unicodedata.category(character) == "Zs"
+
 
 class FacelibError(Exception):
     """The base of every refusal."""

@@ -12,8 +12,7 @@ from importlib import import_module
 import click
 
 from facelib import __version__
-from facelib.cli._options import printable
-from facelib.errors import FacelibError
+from facelib.errors import FacelibError, printable
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from facelib.cli._options import printable
+from facelib.errors import printable
 
 SIDE = click.IntRange(1, 4096)
 width = click.option("-w", "width", type=SIDE, default=24, show_default=True, help="The samples' width.")

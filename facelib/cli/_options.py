@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -41,13 +40,3 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def printable(text: object) -> str:
-    """One line of plain text, whatever control characters or stray bytes a file's name holds."""
-    return "".join(each if _is_plain(each) else ascii(each)[1:-1] for each in str(text))
-
-
-def _is_plain(character: str) -> bool:
-    # Python counts one kind of space as printable, and macOS puts another in each screenshot's name.
-    return character.isprintable() or unicodedata.category(character) == "Zs"

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from facelib.cli._options import printable
 from facelib.cli._targets import check_target
-from facelib.errors import SettingError
+from facelib.errors import SettingError, printable
 
 
 @click.command("convert")

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from facelib.cli import _opencv
-from facelib.cli._options import counted, printable
-from facelib.errors import DataError
+from facelib.cli._options import counted
+from facelib.errors import DataError, printable
 
 _GREY = click.IntRange(0, 255)
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facelib.cli import _options
-from facelib.cli._options import counted, printable
+from facelib.cli._options import counted
 from facelib.cli._starting import starting
-from facelib.errors import FacelibError
+from facelib.errors import FacelibError, printable
 
 if TYPE_CHECKING:
     from facelib.cli._batch import Outcome

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facelib.cli import _options
-from facelib.cli._options import counted, printable
+from facelib.cli._options import counted
+from facelib.errors import printable
 
 if TYPE_CHECKING:
     from facelib.cascade import Cascade
@@ -29,7 +30,7 @@ def command(model: str | None, as_json: bool) -> None:
 
 
 def _facts(cascade: "Cascade") -> dict[str, Any]:
-    nodes = cascade.tree_starts[cascade.stage_starts]
+    nodes, look = cascade.tree_starts[cascade.stage_starts], cascade.second_look
     stages = zip(cascade.stage_sizes, nodes[1:] - nodes[:-1], cascade.stage_thresholds, strict=True)
     return {
         "description": cascade.description,
@@ -40,6 +41,7 @@ def _facts(cascade: "Cascade") -> dict[str, Any]:
         "trees": len(cascade.tree_sizes),
         "nodes": len(cascade.features),
         "largest_tree": int(cascade.tree_sizes.max()),
+        "second_look": look and {"steps": len(look.steps), "templates": len(look.templates)},
         "scale_factor": cascade.scale_factor,
         "min_score": cascade.min_score,
         "stages": [{"trees": int(t), "nodes": int(n), "threshold": float(cut)} for t, n, cut in stages],
@@ -48,6 +50,7 @@ def _facts(cascade: "Cascade") -> dict[str, Any]:
 
 def _text(facts: dict[str, Any]) -> str:
     kind = "soft: the score runs on through the stages" if facts["soft"] else "staged: each stage starts at 0"
+    look = facts["second_look"]
     lines = [
         *map(printable, facts["description"].splitlines()),
         f"Features  {facts['family']}",
@@ -55,6 +58,11 @@ def _text(facts: dict[str, Any]) -> str:
         f"Cascade   {kind}" + "; its mirror image runs too" * facts["two_sided"],
         f"Size      {counted(len(facts['stages']), 'stage')}, {counted(facts['trees'], 'tree')}, "
         f"{counted(facts['nodes'], 'node')} (at most {facts['largest_tree']} a tree)",
+        *(
+            ["Then      a second look at each box: {steps} steps, {templates} templates".format(**look)]
+            if look
+            else []
+        ),
         f"Defaults  --scale-factor {facts['scale_factor']:g} --min-score {facts['min_score']:g}",
         "\nStage  Trees  Nodes  Threshold",
     ]

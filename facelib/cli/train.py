@@ -1,14 +1,13 @@
 """`facelib train`."""
 
-import os
 import re
 from pathlib import Path
 
 import click
 
 from facelib.cli import _options
-from facelib.cli._options import printable
-from facelib.errors import FacelibError, ModelError
+from facelib.cli._targets import check_target
+from facelib.errors import printable
 
 
 def _window(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
@@ -71,10 +70,10 @@ def command(
     the model.
     """
     from facelib.files import replacing
-    from facelib.formats.cascades import is_for_opencv, save_cascade
+    from facelib.formats.cascades import is_for_opencv, load_cascade, save_cascade
     from facelib.training.trainer import train
 
-    _check_target(out)
+    check_target(out, load_cascade)
     checkpoint, picture = (out.with_name(out.name + ending) for ending in (".checkpoint", ".report.png"))
     model, report = train(
         positives,
@@ -95,16 +94,3 @@ def command(
     checkpoint.unlink(missing_ok=True)
     click.echo(report)
     click.echo(f"Saved {printable(out)}, and the report's picture as {printable(picture)}.", err=True)
-
-
-def _check_target(out: Path) -> None:
-    """Refuse now what would fail only after training, or would destroy anything but an earlier model."""
-    from facelib.formats.cascades import load_cascade
-
-    if not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
-        raise FacelibError(f"{out}: cannot be written: {out.parent} is not a folder that can be written to")
-    if out.exists() and out.stat().st_size:
-        try:
-            load_cascade(out)
-        except ModelError as error:
-            raise FacelibError(f"{out}: exists and is not a model, so it will not be replaced") from error

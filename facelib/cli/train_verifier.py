@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from facelib.cli import _options
-from facelib.cli._options import printable
 from facelib.cli._targets import check_target
+from facelib.errors import printable
 
 
 @click.command("train-verifier")

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from facelib.cli import _opencv
-from facelib.cli._options import printable
 from facelib.cli._targets import check_target
+from facelib.errors import printable
 
 IGNORED = {
     "-stageType -bt": "the trainer is always gentle AdaBoost",

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facelib.cli import _options
-from facelib.cli._options import counted, printable
+from facelib.cli._options import counted
 from facelib.cli._starting import starting
-from facelib.errors import ImageError
+from facelib.errors import ImageError, printable
 
 if TYPE_CHECKING:
     from facelib.verification.verdict import Verdict

@@ -76,11 +76,15 @@ def cut_source(grey: Array, box: Array, window: Size, angle: float = 0.0) -> Arr
     width, height = source_size(window)
     steps = box[2:] / window / DETAIL
     fine = int(np.clip(np.ceil(steps.max()), 1, 3))  # sample finely, then average, so that nothing aliases
-    photo = Image.fromarray(grey)
     coarse = max(1, int(steps.min() / fine))
     cos, sin = np.cos(angle), np.sin(angle)
     matrix = np.array([[cos, -sin], [sin, cos]]) * steps / fine / coarse
-    centre = (box[:2] + box[2:] / 2) / coarse - 0.5
+    # Only the part within reach is reduced, since a crowded photo is cut once for each of its boxes.
+    middle, reach = box[:2] + box[2:] / 2, np.hypot(width, height) * steps.max() + 2 * coarse
+    left, top = (np.clip(middle - reach, 0, np.array(grey.shape[::-1]) - 1) // coarse * coarse).astype(int)
+    right, bottom = np.maximum(middle + reach, (left + 1, top + 1)).astype(int)
+    photo = Image.fromarray(grey[top:bottom, left:right])
+    centre = (middle - (left, top)) / coarse - 0.5
     large = np.empty((height * fine, width * fine), np.float32)
     _warp(np.array(photo.reduce(coarse)), np.append(np.c_[matrix, centre], 0), 1.0, large)
     return np.rint(np.asarray(Image.fromarray(large).reduce(fine))).astype(np.uint8)

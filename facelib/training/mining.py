@@ -15,6 +15,7 @@ from facelib.scanning.scanner import Windows, scan
 STEP = 1.4  # between scales: wider than the detector's, since neighbouring scales teach the same thing
 MAX_VIEWS = 48  # of one photo in one round
 CLEAR = 0.2  # a negative's largest intersection over union with a labelled object
+FEWEST_NEGATIVES = 100  # with fewer, there is too little to learn from or to measure
 _BATCH = 128
 _NO_BOXES = np.empty((0, 4))
 

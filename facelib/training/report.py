@@ -7,6 +7,7 @@ from PIL import Image
 
 from facelib.cascade import Cascade
 from facelib.compiled import thread_map
+from facelib.errors import printable
 from facelib.features.planes import Array
 from facelib.matching import box_overlap, shapes
 from facelib.scanning.detection import clipped, detection_levels, merged_boxes
@@ -66,9 +67,12 @@ class Report(NamedTuple):
             f"of {len(self.found_scores):,} set-aside positives,",
             f"with {false:,} false boxes in {self.megapixels:,.1f} megapixels of set-aside backgrounds.",
             "Hardest negatives (is the object in them?):",
-            *([f"  {each.score:6.1f}  {each.name}" for each in self.hardest_negatives[:5]] or ["  none"]),
+            *(
+                [f"  {each.score:6.1f}  {printable(each.name)}" for each in self.hardest_negatives[:5]]
+                or ["  none"]
+            ),
             "Lowest-scoring positives (are they mislabelled?):",
-            *(f"  {each.score:6.1f}  {each.name}" for each in self.doubtful_positives[:5]),
+            *(f"  {each.score:6.1f}  {printable(each.name)}" for each in self.doubtful_positives[:5]),
         ]
         return "\n".join(lines)
 

@@ -9,6 +9,7 @@ import numpy as np
 from facelib.cascade import MAX_WINDOW
 from facelib.errors import SettingError
 from facelib.features.planes import Size
+from facelib.formats.xml_reader import MIN_CONTRAST
 from facelib.training.jitter import Jitter
 
 
@@ -36,7 +37,7 @@ class LookSchedule:
     decay: float = 0.05  #: the penalty on squared weights
     dropout: float = 0.2  #: the share of values hidden from each pass
     trust: float = 3.0  #: as in `SecondLook`
-    least: float = 1.8  #: as in `SecondLook`
+    least: float = 1.5  #: as in `SecondLook`
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,6 @@ class Schedule:
 
 
 SMALLEST_SIDE, LARGEST_AREA = 8, 64 * 64
-OPENCV_CONTRAST = 10.0
 
 _ROUNDS = (
     Round(2, 4, 2, 1e7),
@@ -136,6 +136,6 @@ def default_schedule(
         candidates=round(600 * min(1, effort) ** 0.5),
         # The fewer are set aside, the less they show of the worst case.
         slack=min(2.0, 5 / max(1, sources // 10) ** 0.5),
-        min_contrast=OPENCV_CONTRAST if for_opencv else 1.0,
+        min_contrast=MIN_CONTRAST if for_opencv else 1.0,
         scale_factor=1.15,
     )

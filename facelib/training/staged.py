@@ -6,7 +6,6 @@ The book teaches with it. `train_cascade` gives faster and more accurate models.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +14,14 @@ from facelib.boosting.binning import bin_values
 from facelib.boosting.loop import boost
 from facelib.boosting.stumps import Stump, binned_stumps
 from facelib.cascade import Cascade, joined
+from facelib.checks import require_count
 from facelib.errors import DataError, SettingError
 from facelib.features import masks
 from facelib.features.planes import Array, Size
 from facelib.features.values import haar_values
 from facelib.images import ImageLike, as_grey
 from facelib.scanning.scanner import patch_scores
-from facelib.training.mining import Background, mine, views
-
-FEWEST_NEGATIVES = 100  # with fewer, a stage's false-positive rate cannot be measured
+from facelib.training.mining import FEWEST_NEGATIVES, Background, mine, views
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Goals:
     def __post_init__(self) -> None:
         if not (0 < self.detection <= 1 and 0 < self.false_positives < 1):
             raise SettingError("a stage's goals are shares: detection in (0, 1], false_positives in (0, 1)")
-        _check_counts(most_stumps=self.most_stumps)
+        require_count("most_stumps", self.most_stumps)
 
 
 class Stage(NamedTuple):
@@ -149,12 +147,6 @@ def stage_of(
     )
 
 
-def _check_counts(**counts: int) -> None:
-    for name, count in counts.items():
-        if not isinstance(count, Integral) or count < 1:
-            raise SettingError(f"{name} must be a whole number of at least 1, not {count!r}")
-
-
 def _check(
     faces: Array, set_aside: Array, backgrounds: Sequence[ImageLike], negatives: int, candidates: int
 ) -> None:
@@ -167,6 +159,7 @@ def _check(
         raise DataError(f"faces are {faces.shape[1:]}, but those set aside are {set_aside.shape[1:]}")
     if isinstance(backgrounds, str) or not len(backgrounds):
         raise DataError("backgrounds must be a list of at least one photo")
-    _check_counts(negatives=negatives, candidates=candidates)
+    require_count("negatives", negatives)
+    require_count("candidates", candidates)
     if negatives < FEWEST_NEGATIVES:
         raise SettingError(f"negatives must be at least {FEWEST_NEGATIVES}, not {negatives}")

@@ -18,12 +18,11 @@ from facelib.formats.cascades import load_cascade, save_cascade
 from facelib.formats.labels import LabelledPhoto
 from facelib.training.inputs import Images, TrainingSet, gather
 from facelib.training.looks import train_look
-from facelib.training.mining import mine, views
+from facelib.training.mining import FEWEST_NEGATIVES, mine, views
 from facelib.training.report import Report, assess
 from facelib.training.rounds import accept_all, new_stages
 from facelib.training.schedule import Schedule, check_window, default_schedule
 
-FEWEST_NEGATIVES = 100
 _CHECKPOINT = "checkpoint"
 
 
@@ -158,10 +157,14 @@ def _grow(
 
 
 def _resumed(checkpoint: PathLike | None, run: str) -> Cascade | None:
-    """The saved cascade, if it comes from these very inputs and settings."""
+    """The saved cascade, if there is one. Any other run's work is refused, so that it is not lost."""
     if not checkpoint or not Path(checkpoint).exists():
         return None
     saved = load_cascade(Path(checkpoint))
     if not saved.description.startswith(_CHECKPOINT):
         raise ModelError(f"{checkpoint}: it is a model, not a checkpoint, and would be overwritten")
-    return saved if saved.description == f"{_CHECKPOINT} {run}" else None
+    if saved.description != f"{_CHECKPOINT} {run}":
+        raise ModelError(
+            f"{checkpoint}: it is from other photos or settings: repeat those, or delete it to start anew"
+        )
+    return saved

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from facelib import cli
-from facelib.cli._options import printable
+from facelib.errors import printable
 
 
 def test_any_kind_of_space_stays_in_a_name_and_control_characters_do_not():

@@ -7,6 +7,7 @@ import re
 import tracemalloc
 import zipfile
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -133,13 +134,16 @@ def test_mutated_photos(kind, tmp_path):
     assert 0 < len(refusals) < ROUNDS
 
 
-@pytest.fixture(params=["haar", "channels"])
+@pytest.fixture(params=[*["haar", "channels"], "channels and a look"])
 def model_file(request, tmp_path):
-    features = FAMILIES[request.param].random_features(np.random.default_rng(0), (24, 24), 4)
+    family, *looking = request.param.split()
+    features = FAMILIES[family].random_features(np.random.default_rng(0), (24, 24), 4)
     children = [[1, 0], [-1, -2], [0, -1], [0, -1]]
-    model = Cascade(
-        request.param, (24, 24), features, np.zeros(4), children, np.ones(7), [2, 1, 1], [1, 2], [0, 0]
-    )
+    model = Cascade(family, (24, 24), features, np.zeros(4), children, np.ones(7), [2, 1, 1], [1, 2], [0, 0])
+    if looking:
+        look = load_cascade().second_look
+        small = replace(look, steps=look.steps[:1], templates=look.templates[:2], votes=look.votes[-3:])
+        model = replace(model, second_look=small)
     save_cascade(model, tmp_path / "model.npz")
     assert len(detect(NOISE, tmp_path / "model.npz")) > 0
     return tmp_path / "model.npz"

@@ -114,7 +114,10 @@ def test_an_interrupted_run_resumes_to_the_same_model(examples, tmp_path, monkey
         trainer.fit(data, SHORT, checkpoint=checkpoint, progress=False)
     assert same(trainer.fit(data, SHORT, checkpoint=checkpoint, progress=False).model, whole)
     assert len(calls) == len(SHORT.rounds) + 1
-    assert not same(trainer.fit(data, SHORT, seed=1, checkpoint=checkpoint, progress=False).model, whole)
+    saved = checkpoint.read_bytes()
+    with pytest.raises(FacelibError, match="other photos or settings"):
+        trainer.fit(data, SHORT, seed=1, checkpoint=checkpoint, progress=False)
+    assert checkpoint.read_bytes() == saved
 
 
 def test_a_model_is_never_overwritten_by_a_checkpoint(examples, tmp_path):
