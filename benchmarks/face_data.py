@@ -36,12 +36,14 @@ def frames(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.column_stack([centre.real - side / 2, centre.imag - side / 2, side, side]), roll, yaw
 
 
-def training_set(turned: float, one_way: bool, people: bool = True, crops: float = 0) -> TrainingSet:
+def training_set(
+    turned: float, one_way: bool, people: bool = True, crops: float = 0, shades: float = 0
+) -> TrainingSet:
     """Upright faces, where a well-turned one is drawn 1 + `turned` times as often as a frontal one.
 
     With `one_way`, those that look left are mirrored. `people` adds skin, hair, clothes and lettering to
     the backgrounds, which are otherwise mostly rooms and landscapes. Each of Caltech's small crops is drawn
-    `crops` times as often as a frontal face.
+    `crops` times as often as a frontal face. The share `shades` of the others is given sunglasses.
     """
     paths, points = datasets.mtfl()
     boxes, roll, yaw = frames(points)
@@ -49,7 +51,8 @@ def training_set(turned: float, one_way: bool, people: bool = True, crops: float
     def read(k: int) -> tuple[np.ndarray, list[Background]]:
         grey = as_grey(paths[k])
         roomy = people and paths[k].parent.name == "net_7876" and paths[k].name not in SECOND_FACES
-        return cut_source(grey, boxes[k], WINDOW, roll[k]), around(
+        face = in_sunglasses(grey, points[k], np.random.default_rng(k)) if k % 100 < 100 * shades else grey
+        return cut_source(face, boxes[k], WINDOW, roll[k]), around(
             grey, boxes[k], paths[k].name
         ) if roomy else []
 
@@ -67,6 +70,20 @@ def training_set(turned: float, one_way: bool, people: bool = True, crops: float
     names = np.array([path.name for path in paths])
     return TrainingSet(
         Positives(sources, chances, names), [*scenes, *signs, *(each for pair in extras for each in pair)]
+    )
+
+
+def in_sunglasses(grey: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A portrait with dark lenses painted over its eyes."""
+    left, right = points[:2] @ np.array([1, 1j])
+    rows, columns = np.indices(grey.shape)
+    # In units of the eyes' distance, from the bridge of the nose, and folded so that one lens makes both.
+    place = (columns + 1j * rows - (left + right) / 2) / (right - left)
+    x, y = np.abs(place.real), place.imag
+    width, height, tint, clearness = rng.uniform((0.38, 0.24, 0, 0), (0.48, 0.38, 50, 0.25))
+    lenses = np.abs((x - 0.53) / width) ** 3 + np.abs((y - 0.06) / height) ** 3 < 1
+    return np.where(lenses | (x < 1.05) & (np.abs(y + 0.08) < 0.04), tint + clearness * grey, grey).astype(
+        np.uint8
     )
 
 

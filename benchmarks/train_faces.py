@@ -23,6 +23,9 @@ from facelib.training.trainer import fit
 
 ROOT = Path(__file__).parent.parent
 
+TURNED = Jitter(
+    scale=0.14, roll=8, turn=(-0.05, 0.25), mirror=False, covered=0.1, cropped=0.08, shaded=0.15, harsh=0.15
+)
 CHANNELS = Schedule(
     rounds=(
         Round(stages=2, trees=4, depth=2, pixels=1e7),
@@ -33,17 +36,7 @@ CHANNELS = Schedule(
         Round(6, 8, 6, 1.5e8),
         Round(8, 8, 6, 4e8),
     ),
-    jitter=Jitter(
-        scale=0.14,
-        roll=8,
-        turn=(-0.05, 0.25),
-        mirror=False,
-        covered=0.1,
-        cropped=0.08,
-        shaded=0.15,
-        harsh=0.15,
-        rough=0.4,
-    ),
+    jitter=replace(TURNED, rough=0.4),
     positives=200_000,
     batch=60_000,
     candidates=1000,
@@ -52,7 +45,7 @@ CHANNELS = Schedule(
     scale_factor=4 / 3,
     two_sided=True,
     false_rate=0.06,
-    second_look=LookSchedule(),
+    second_look=LookSchedule(replace(TURNED, shaded=0.3, blurred=0.3)),
 )
 HAAR = Schedule(
     rounds=(
@@ -88,7 +81,11 @@ DESCRIPTION = "Upright faces, from MTFL's net_7876 and AFLW photos, which are pu
 def main(name: str, threads: int | None) -> None:
     start, schedule, build = time.perf_counter(), RECIPES[name], ROOT / "build"
     build.mkdir(exist_ok=True)
-    data = training_set(3, one_way=True, crops=0.3) if name == "channels" else training_set(0, one_way=False)
+    data = (
+        training_set(3, one_way=True, crops=0.3, shades=0.06)
+        if name == "channels"
+        else training_set(0, one_way=False)
+    )
     model, report = fit(data, schedule, checkpoint=build / f"{name}.checkpoint", threads=threads)
     folder = build if name == "opencv" else ROOT / "facelib" / "models"
     facelib.save_cascade(replace(model, description=DESCRIPTION), folder / f"{name}.npz")

@@ -16,7 +16,7 @@ from facelib.scanning.looking import boxes_of, look_again, poses_of
 from facelib.scanning.scanner import scan
 from facelib.second_look import CLOSE_VALUES, MOVES, VALUES, SecondLook
 from facelib.training.inputs import TrainingSet
-from facelib.training.jitter import Jitter, Positives
+from facelib.training.jitter import Positives
 from facelib.training.mining import View, views
 from facelib.training.roughening import roughened
 from facelib.training.schedule import LookSchedule
@@ -38,7 +38,6 @@ class Sightings(NamedTuple):
 def train_look(
     cascade: Cascade,
     data: TrainingSet,
-    jitter: Jitter,
     plan: LookSchedule,
     rng: np.random.Generator,
     threads: int | None,
@@ -52,11 +51,11 @@ def train_look(
     )
 
     def sighted(own: np.random.Generator) -> Sightings:
-        return _sightings(lenient, data.positives, jitter, plan, own)
+        return _sightings(lenient, data.positives, plan, own)
 
     # Sums would otherwise depend on the number of cores.
     with threadpool_limits(1):
-        sheets = thread_map(sighted, rng.spawn(plan.sheets // 4), threads)
+        sheets = thread_map(sighted, rng.spawn(1 + plan.sheets // 6), threads)
         for _ in range(plan.steps):
             look = replace(look, steps=np.append(look.steps, [_next_step(look, sheets, threads)], axis=0))
         del sheets
@@ -80,10 +79,10 @@ def _proposed(
 
 
 def _sightings(
-    cascade: Cascade, positives: Positives, jitter: Jitter, plan: LookSchedule, rng: np.random.Generator
+    cascade: Cascade, positives: Positives, plan: LookSchedule, rng: np.random.Generator
 ) -> Sightings:
     width = round(cascade.window[0] * np.exp(rng.uniform(*np.log(plan.sizes))))
-    sheet, truths = contact_sheet(positives, width, jitter, rng)
+    sheet, truths = contact_sheet(positives, width, plan.jitter, rng)
     if cascade.two_sided and rng.random() < 0.5:
         sheet, truths = sheet[:, ::-1].copy(), truths * (-1, 1, 1, -1, -1) + (sheet.shape[1], 0, 0, 0, 0)
     halvings, poses, scores = _proposed(
@@ -121,7 +120,9 @@ def _false_values(cascade: Cascade, look: SecondLook, view: View, rough: float) 
         grey = 255 - grey
     if rng.random() < rough / 2:
         grey = roughened(grey, rng)
-    halvings, poses, _ = _proposed(cascade, grey, look.least, view.scale)
+    # Enlarged, a background is as soft as a small face, so that blur alone does not pass for one.
+    scale = view.scale * (0.6 if rng.random() < 0.15 else 1)
+    halvings, poses, _ = _proposed(cascade, grey, look.least, scale)
     looks = look_again(look, halvings, poses[view.clear(boxes_of(poses))], threads=1)
     return looks.values[view.clear(boxes_of(looks.poses))]  # A step may carry a box onto a real face.
 

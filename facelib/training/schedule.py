@@ -26,17 +26,18 @@ class Round(NamedTuple):
 class LookSchedule:
     """How a second look is trained."""
 
+    jitter: Jitter = field(default_factory=Jitter)
     stages: int = 20  #: of the cascade, that propose the boxes to learn from
-    sheets: int = 2000  #: of 144 positives each
+    sheets: int = 3000  #: of 144 positives each
     sizes: tuple[float, float] = (0.8, 2.2)  #: the range of their widths, in windows
     rough: float = 0.6  #: the share of sheets that is roughened; for backgrounds it is half that
-    pixels: float = 3e9  #: of background to search
+    pixels: float = 3.5e9  #: of background to search
     steps: int = 2
-    templates: int = 64
+    templates: int = 96
     passes: int = 8  #: over all the boxes
-    decay: float = 0.05  #: the penalty on squared weights
+    decay: float = 0.04  #: the penalty on squared weights
     dropout: float = 0.2  #: the share of values hidden from each pass
-    trust: float = 3.0  #: as in `SecondLook`
+    trust: float = 2.5  #: as in `SecondLook`
     least: float = 1.5  #: as in `SecondLook`
 
 

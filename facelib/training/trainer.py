@@ -111,8 +111,8 @@ def fit(
         cascade = replace(cascade, two_sided=schedule.two_sided)
         if plan := schedule.second_look:
             bar.set_description("Second look")
-            jitter, rng = replace(schedule.jitter, rough=0), np.random.default_rng([seed, 3])
-            cascade = replace(cascade, second_look=train_look(cascade, learning, jitter, plan, rng, threads))
+            rng = np.random.default_rng([seed, 3])
+            cascade = replace(cascade, second_look=train_look(cascade, learning, plan, rng, threads))
         bar.set_description("Assessing")
         report = assess(cascade, learning, aside, schedule, data.too_small, threads)
     return TrainingResult(replace(cascade, min_score=report.min_score, description=""), report)
