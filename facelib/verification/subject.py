@@ -19,7 +19,7 @@ Choice = int | Face | tuple[float, float, float, float] | None
 SMALLEST_BOX = 12
 LEAST_SEEN = 1 / 3  # The share of the patches that must lie inside the photo.
 # Few windows fill a quarter of the photo's side, so there a lower score than usual is evidence enough.
-PORTRAIT_SCORE = 6
+PORTRAIT_SCORE = 3
 
 
 class Subject(NamedTuple):
