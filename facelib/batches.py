@@ -71,7 +71,8 @@ def map_in_order(
     from joblib import Parallel, delayed, effective_n_jobs
 
     jobs, items = -1 if workers is None else thread_count(workers), iter(items)
-    with Parallel(jobs, prefer="threads", return_as="generator") as parallel:
+    together = 1 + ahead // 32  # Each task wakes three of joblib's threads, which then hold up the workers.
+    with Parallel(jobs, prefer="threads", return_as="generator", batch_size=together) as parallel:
         # joblib never waits for a slow reader, so it is given one round at a time.
         for first in items:
             batch = chain([first], islice(items, ahead * effective_n_jobs(jobs) - 1))

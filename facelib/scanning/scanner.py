@@ -1,14 +1,15 @@
 """The one scanner: a cascade over the windows of some pyramid levels, tile by tile."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import chain, product
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from facelib.cascade import Cascade
-from facelib.compiled import thread_count, thread_map
+from facelib.compiled import kernel_using, thread_count, thread_map
 from facelib.errors import DataError
 from facelib.features.blocks import BLOCK_BYTES
 from facelib.features.planes import Array, Size, plane_shape, plane_size, scratch
@@ -39,17 +40,19 @@ class Tile(NamedTuple):
     rows: int
 
 
-# A tile's level, x, y, stride, origin and pitch, then the positions and scores of its accepted windows.
-Found = tuple[tuple[int, ...], Array, Array]
-
-
-class Stack(NamedTuple):
+@dataclass
+class Stack:
     """Tiles of one stride, laid one above another so that their planes are made together."""
 
     stride: int
     width: int
     tiles: list[Tile]
     tops: list[int]  # each tile's first row of pixels, then the height of all
+
+    @cached_property
+    def table(self) -> Array:
+        """Each tile and its top, as a row."""
+        return np.array([(*tile, top) for tile, top in zip(self.tiles, self.tops, strict=False)], np.int64)
 
 
 def scan(
@@ -66,13 +69,12 @@ def scan(
     if thread_count(threads) > 1 and windows < FEW_WINDOWS:
         threads = 1
     parts = thread_map(lambda stack: _scan_stack(cascade, levels, stack, skipping), stacks, threads)
-    if not any(parts):
+    if not parts:
         nowhere = np.empty(0, np.int64)
         return Windows(nowhere, nowhere, nowhere, np.empty(0, cascade.score_type))
-    grids, places, scores = zip(*chain.from_iterable(parts), strict=True)
-    level, x, y, stride, origin, pitch = np.repeat(np.array(grids).T, list(map(len, places)), axis=1)
-    row, column = np.divmod(np.concatenate(places) - origin, pitch)
-    return Windows(level, x + column * stride, y + row * stride, np.concatenate(scores))
+    corners, scores = zip(*parts, strict=True)
+    level, x, y = np.concatenate(corners, axis=1)
+    return Windows(level, x, y, np.concatenate(scores))
 
 
 def patch_scores(cascade: Cascade, patches: Array, threads: int | None = None) -> Array:
@@ -130,9 +132,11 @@ def _layout(grids: tuple[tuple[int, ...], ...], reach: Size, whole_rows: bool) -
     return stacks, sum(tile.columns * tile.rows for stack in stacks for tile in stack.tiles)
 
 
-def _scan_stack(cascade: Cascade, levels: Sequence[Level], stack: Stack, skipping: bool) -> list[Found]:
-    family, soft, margin = cascade.kind, cascade.soft, cascade.kind.MARGIN
-    stride, width, tiles, tops = stack
+def _scan_stack(
+    cascade: Cascade, levels: Sequence[Level], stack: Stack, skipping: bool
+) -> tuple[Array, Array]:
+    family, margin = cascade.kind, cascade.kind.MARGIN
+    stride, width, tiles, tops = stack.stride, stack.width, stack.tiles, stack.tops
     pixels = scratch("tile", tops[-1] * width, np.uint8).reshape(-1, width)
     for tile, top, bottom in zip(tiles, tops, tops[1:], strict=False):
         level = levels[tile.number]
@@ -144,11 +148,48 @@ def _scan_stack(cascade: Cascade, levels: Sequence[Level], stack: Stack, skippin
     planes = scratch("planes", family.plane_count(plans[0].recipe) * size, family.PLANE)
     family.make_planes(pixels, plans[0].recipe, planes.reshape(-1, size))
 
-    places, scores = scratch("places", size, np.uint32), scratch("scores", size, cascade.score_type)
-    found: list[Found] = []
-    for (tile, top), (nodes, leaves, starts, stages, _) in product(zip(tiles, tops, strict=False), plans):
-        origin = (top + margin) // stride * pitch + margin // stride
-        grid = origin, pitch, tile.rows, tile.columns
-        if count := scan_planes(nodes, leaves, starts, stages, planes, grid, soft, skipping, places, scores):
-            found.append(((*tile[:3], stride, origin, pitch), places[:count].copy(), scores[:count].copy()))
-    return found
+    room = len(plans) * size
+    places, scores = scratch("places", room, np.uint32), scratch("scores", room, cascade.score_type)
+    trees, grid = (plans[0].nodes, plans[-1].nodes, len(plans), *plans[0][1:4]), (stride, pitch, margin)
+    return _scan_tiles(*trees, planes, stack.table, grid, cascade.soft, skipping, places, scores)
+
+
+@kernel_using("features/*.py", "scanning/dense.py", "scanning/kernels.py")
+def _scan_tiles(
+    own_nodes: Array,
+    mirrored_nodes: Array,
+    sides: int,
+    leaves: Array,
+    starts: Array,
+    stages: Array,
+    planes: Array,
+    table: Array,
+    grid: tuple[int, int, int],
+    soft: bool,
+    skipping: bool,
+    places: Array,
+    scores: Array,
+) -> tuple[Array, Array]:
+    """The (level, x, y) and the score of each window accepted in a stack.
+
+    One call does all, since threads queue for the interpreter's lock at each return.
+    """
+    (stride, pitch, margin), ends, end = grid, np.empty(len(table), np.int64), 0
+    for k in range(len(table)):
+        _, _, _, columns, rows, top = table[k]
+        tile = (top + margin) // stride * pitch + margin // stride, pitch, rows, columns
+        for side in range(sides):
+            nodes = mirrored_nodes if side else own_nodes
+            end += scan_planes(
+                nodes, leaves, starts, stages, planes, tile, soft, skipping, places[end:], scores[end:]
+            )
+        ends[k] = end
+    corners, kept, k = np.empty((3, end), np.int64), np.empty(end, scores.dtype), 0
+    for i in range(end):
+        while i >= ends[k]:
+            k += 1
+        row, column = divmod(np.int64(places[i]), pitch)
+        corners[0, i], kept[i] = table[k, 0], scores[i]
+        corners[1, i] = table[k, 1] + column * stride - margin
+        corners[2, i] = table[k, 2] + row * stride - margin - table[k, 5]
+    return corners, kept
