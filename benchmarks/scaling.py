@@ -1,6 +1,6 @@
 """How detection scales with the photo, the folder and the cores, and how long the command takes to start.
 
-It needs two idle cores and a POSIX system, and takes about two minutes.
+It needs two idle cores and a POSIX system, and takes about three minutes.
 """
 
 import json
@@ -84,8 +84,8 @@ def measure(scratch: Path) -> dict[str, object]:
         "megapixels": large,
         "large_to_small": 1 / inside["speed_up"],
         "folders": {str(count): command("detect", folder, "--json") for count, folder in folders.items()},
-        "workers": one_and_two(lambda n: sum(1 for _ in detect_many(folders[1000], workers=n)), 3),
-        "threads": one_and_two(lambda n: detect(pixels, threads=n), 9),
+        "workers": one_and_two(lambda n: sum(1 for _ in detect_many(folders[1000], workers=n)), 9),
+        "threads": one_and_two(lambda n: detect(pixels, threads=n), 41),
     }
 
 

@@ -13,7 +13,7 @@ from facelib import samples
 from facelib.cascade import Cascade, window_score
 from facelib.features import families
 from facelib.features.blocks import BLOCK_BYTES
-from facelib.features.planes import index, plane_shape, plane_size, scratch
+from facelib.features.planes import index, plane_shape, plane_size, scratch, work_for
 from facelib.features.values import strip_planes, strips
 from facelib.scanning.detection import detection_levels
 from facelib.scanning.kernels import plan_for, scan_planes
@@ -60,19 +60,18 @@ def with_own_planes(cascade: Cascade, patches: Any) -> int:
 
 
 def with_shared_planes(cascade: Cascade, levels: list[Level], way: str) -> int:
-    """Scan whole levels. The ways "resizing" and "planes" stop before the trees."""
+    """Scan whole levels."""
     family, accepted = cascade.kind, 0
     for level in levels:
         extent = (np.array([level.columns, level.rows]) - 1) * STRIDE + cascade.window
         pixels = level.cut(level.left, level.top, tuple(extent), family.MARGIN)[0]
-        if way == "resizing":
-            continue
         rows, pitch = plane_shape(pixels.shape, STRIDE)
         size, recipe = plane_size(rows * pitch + BLOCK_BYTES), cascade.recipe(STRIDE)
         planes = scratch("planes", family.plane_count(recipe) * size, family.PLANE)
-        family.make_planes(pixels, recipe, planes.reshape(-1, size))
+        each = planes.reshape(-1, size)
+        family.make_planes(pixels, recipe, work_for(each), each)
         origin = family.MARGIN // STRIDE * (pitch + 1)
-        for side in cascade.sides if way != "planes" else ():
+        for side in cascade.sides:
             *trees, stages = plan_for(side, STRIDE, size)[:4]
             if way == "one by one":
                 places = origin + np.add.outer(np.arange(level.rows) * pitch, np.arange(level.columns))
@@ -106,7 +105,7 @@ def steps_of(cascade: Cascade) -> dict[str, Any]:
         "compiled": (lambda: with_own_planes(cascade, patches), len(patches)),
         **{
             way: (lambda way=way: with_shared_planes(cascade, levels, way), total)
-            for way in ("one by one", "lists", "blocks", "planes", "resizing")
+            for way in ("one by one", "lists", "blocks")
         },
     }
     accepted = {way: run() for way, (run, _) in ways.items()}

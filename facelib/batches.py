@@ -18,7 +18,7 @@ from facelib.scanning.detection import Faces, detect
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-ROUND = 128  # Items for each worker in one round. No more answers than a round's ever wait to be read.
+ROUND = 512  # Items for each worker in one round. No more answers than a round's ever wait to be read.
 SHORT_ROUND = 12  # Where each item or answer holds a whole picture.
 
 
@@ -71,8 +71,10 @@ def map_in_order(
     from joblib import Parallel, delayed, effective_n_jobs
 
     jobs, items = -1 if workers is None else thread_count(workers), iter(items)
-    together = 1 + ahead // 32  # Each task wakes three of joblib's threads, which then hold up the workers.
-    with Parallel(jobs, prefer="threads", return_as="generator", batch_size=together) as parallel:
+    # Each task wakes three of joblib's threads, which hold up the workers, so light items share one.
+    together = 4 if ahead >= ROUND else 1
+    sizes = {"batch_size": together, "pre_dispatch": f"{2 * together} * n_jobs"}
+    with Parallel(jobs, prefer="threads", return_as="generator", **sizes) as parallel:
         # joblib never waits for a slow reader, so it is given one round at a time.
         for first in items:
             batch = chain([first], islice(items, ahead * effective_n_jobs(jobs) - 1))

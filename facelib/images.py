@@ -29,7 +29,7 @@ PHOTO_SUFFIXES = RAW_SUFFIXES | {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".pgm", ".ppm", ".pbm", ".pnm", ".bmp", ".gif"),
     *(".heic", ".heif", ".webp", ".tif", ".tiff", ".avif", ".jp2", ".jxl"),
 }
-STRIP_PIXELS = 1 << 17  # Photos are converted in strips, whose small copies reuse the same warm memory.
+STRIP_PIXELS = 1 << 16  # Photos are converted in strips, whose small copies reuse the same warm memory.
 RED, GREEN, BLUE = 9798, 19235, 3735  # ITU-R BT.601 in units of 2⁻¹⁵, as OpenCV rounds it.
 
 # For each EXIF orientation, the view of the upright photo that the camera stored.
@@ -187,7 +187,7 @@ def _opened(path: PathLike) -> Iterator[Image.Image]:
         raise ImageError("the photo's name is empty")
     if os.path.isdir(path) and os.access(path, os.R_OK):  # noqa: PTH112
         raise ImageError(f"{name_of(path)}: a folder, not a photo")
-    with Path(path).open("rb") as file:
+    with Path(path).open("rb", buffering=1 << 18) as file:  # Each read lets another thread cut in.
         if not file.peek(1):
             raise ImageError(f"{name_of(path)}: the file is empty")
         with _own_limit():

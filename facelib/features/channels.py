@@ -18,8 +18,8 @@ from facelib.features.planes import (
     index,
     node_dtype,
     plane_shape,
-    scratch,
     split_phases,
+    work_for,
 )
 
 NAMES = ("grey", "edge strength", "→", "←", "↓", "↑", "↘", "↖", "↗", "↙")  # arrows point from dark to light
@@ -44,7 +44,7 @@ def channel_images(pixels: Array) -> Array:
     padded = np.pad(pixels, (MARGIN, MARGIN + (SPANS[-1] - 1) * CELL), mode="edge")
     rows, pitch = plane_shape(padded.shape, CELL)
     planes = np.zeros((CHANNELS * len(SPANS), rows * pitch), np.uint8)
-    make_planes(padded, Recipe((0, 0), CELL), planes)
+    make_planes(padded, Recipe((0, 0), CELL), work_for(planes), planes)
     inner = planes.reshape(-1, rows, pitch)[:, MARGIN // CELL :, MARGIN // CELL :]
     return inner[:, : pixels.shape[0] // CELL, : pixels.shape[1] // CELL]
 
@@ -107,17 +107,13 @@ def plane_count(recipe: Recipe) -> int:
     return CHANNELS * len(SPANS)
 
 
-def make_planes(pixels: Array, recipe: Recipe, planes: Array) -> None:
-    rows, pitch = plane_shape(pixels.shape, CELL)
-    work = scratch("channels", 5 * planes.shape[1], np.uint16).reshape(5, -1)
-    fill_planes(pixels, rows * pitch, pitch, work, planes)
-
-
 @kernel_using("features/planes.py")
-def fill_planes(pixels: Array, size: int, pitch: int, work: Array, planes: Array) -> None:
+def make_planes(pixels: Array, recipe: Recipe, work: Array, planes: Array) -> None:
+    pitch = pixels.shape[1] // CELL + 1
+    size, sums = (pixels.shape[0] // CELL + 1) * pitch, work.view(np.uint16)
     phases = planes[-4:]  # free until the pooling
     split_phases(pixels, CELL, pitch, phases)
-    grey, strength, mean_grey, contrast, spare = work[0], work[1], work[2], work[3], work[4]
+    grey, strength, mean_grey, contrast, spare = sums[0], sums[1], sums[2], sums[3], sums[4]
     _cell_sums(phases, pitch, pitch + 1, size - pitch - 1, grey, strength)
     _local_mean(grey, pitch, size, spare, mean_grey)
     _local_mean(strength, pitch, size, spare, contrast)

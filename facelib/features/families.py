@@ -27,7 +27,7 @@ class Family(Protocol):
     def fits(self, features: Array, window: Size) -> Array: ...
     def random_features(self, rng: np.random.Generator, window: Size, count: int) -> Array: ...
     def plane_count(self, recipe: Recipe) -> int: ...
-    def make_planes(self, pixels: Array, recipe: Recipe, planes: Array) -> None: ...
+    def make_planes(self, pixels: Array, recipe: Recipe, work: Array, planes: Array) -> None: ...
     def taps(self, features: Array, stride: int) -> Array: ...
     def fill_nodes(self, nodes: Array, features: Array) -> None: ...
 
@@ -50,8 +50,11 @@ def _family_of(kind: Any) -> Any:
     return next(family for family in modules if kind.instance_class is family.Test)
 
 
-def _by_family(name: str) -> Callable[..., Any]:
-    """A compiled function that stands for `name` in whichever family its first argument belongs to."""
+def _by_family(name: str, passed_on: bool = True) -> Callable[..., Any]:
+    """A compiled function that stands for `name` in whichever family its first argument belongs to.
+
+    Unless it is `passed_on`, that argument only names the family.
+    """
 
     def generic(*arguments: Any) -> Any:
         raise TypeError(f"{name} exists only inside kernels")
@@ -63,11 +66,15 @@ def _by_family(name: str) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
             return function(*arguments)
 
-        return call
+        def call_without(*arguments: Any) -> Any:
+            return function(*arguments[1:])
+
+        return call if passed_on else call_without
 
     return generic
 
 
+make_planes = _by_family("make_planes", passed_on=False)  # (node, pixels, recipe, work, planes)
 locate = _by_family("locate")  # (node, pitch) -> test
 value = _by_family("value")  # (test, planes, position) -> the feature's value
 passes = _by_family("passes")  # (test, planes, position) -> whether the window goes right

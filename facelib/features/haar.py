@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facelib import integral
-from facelib.compiled import inlined, kernel
+from facelib.compiled import inlined, kernel, kernel_using
 from facelib.features import masks
 from facelib.features.blocks import convert, reinterpret
 from facelib.features.planes import (
@@ -17,10 +17,8 @@ from facelib.features.planes import (
     node_dtype,
     offset,
     phase_taps,
-    plane_shape,
-    scratch,
 )
-from facelib.features.tables import fill_phases, four_offsets
+from facelib.features.tables import four_offsets, table_for, to_phases
 
 FEATURE = masks.HAAR
 THRESHOLD = np.dtype(np.float32)
@@ -83,39 +81,46 @@ def plane_count(recipe: Recipe) -> int:
     return 1 + recipe.stride**2 * (1 + recipe.tilted)
 
 
-def make_planes(pixels: Array, recipe: Recipe, planes: Array) -> None:
-    stride, phases = recipe.stride, recipe.stride**2
-    rows, pitch = plane_shape(pixels.shape, stride)
-    sums, squares = planes[1:], scratch("squares", phases * planes.shape[1], np.uint32).reshape(phases, -1)
-    fill_phases(integral.fill_sums, pixels, stride, sums)
-    fill_phases(integral.fill_squares, pixels, stride, squares)
+@kernel_using("lanes.py", "integral.py", "features/*.py")
+def make_planes(pixels: Array, recipe: Recipe, work: Array, planes: Array) -> None:
+    stride, (width, height) = recipe.stride, recipe.window
+    sums, squares, tilted = planes[1:], work[4:], planes[1 + stride * stride :]
+    table = table_for(pixels, stride, work, sums)
+    integral.fill_sums(pixels, table)
+    to_phases(table, stride, sums)
+    table = table_for(pixels, stride, work, squares)
+    integral.fill_squares(pixels, table)
+    to_phases(table, stride, squares)
     if recipe.tilted:
-        fill_phases(integral.fill_tilted, pixels, stride, planes[1 + phases :])
-    corners, area = _inner_corners(recipe.window, stride)
-    last = (rows - (recipe.window[1] - 1) // stride) * pitch - (recipe.window[0] - 1) // stride
-    _fill_scales(sums, squares, corners, pitch, area, recipe.min_contrast, planes[0, :last])
-
-
-@lru_cache
-def _inner_corners(window: Size, stride: int) -> tuple[Array, int]:
-    right, bottom = window[0] - 1, window[1] - 1
-    corners = phase_taps(np.array([1, right, 1, right]), np.array([1, 1, bottom, bottom]), stride)
-    return corners, (right - 1) * (bottom - 1)
+        table = table_for(pixels, stride, work, tilted)
+        integral.fill_tilted(pixels, table)
+        to_phases(table, stride, tilted)
+    rows, pitch = pixels.shape[0] // stride + 1, pixels.shape[1] // stride + 1
+    last = (rows - (height - 1) // stride) * pitch - (width - 1) // stride
+    _fill_scales(sums, squares, recipe, pitch, planes[0, :last])
 
 
 @inlined
-def _corner_runs(table: Array, corners: Array, pitch: int) -> Any:
-    a, b, c, d = corners[0], corners[1], corners[2], corners[3]
-    upper = table[a[0], a[1] * pitch + a[2] :], table[b[0], b[1] * pitch + b[2] :]
-    return upper + (table[c[0], c[1] * pitch + c[2] :], table[d[0], d[1] * pitch + d[2] :])  # noqa: RUF005
+def _run_from(table: Array, x: int, y: int, stride: int, pitch: int) -> Array:
+    return table[y % stride * stride + x % stride, y // stride * pitch + x // stride :]
+
+
+@inlined
+def _inner_corners(table: Array, recipe: Recipe, pitch: int) -> Any:
+    right, bottom, stride = recipe.window[0] - 1, recipe.window[1] - 1, recipe.stride
+    return (
+        _run_from(table, 1, 1, stride, pitch),
+        _run_from(table, right, 1, stride, pitch),
+        _run_from(table, 1, bottom, stride, pitch),
+        _run_from(table, right, bottom, stride, pitch),
+    )
 
 
 @kernel
-def _fill_scales(
-    sums: Array, squares: Array, corners: Array, pitch: int, area: int, min_contrast: float, scales: Array
-) -> None:
-    a, b, c, d = _corner_runs(sums, corners, pitch)
-    aa, bb, cc, dd = _corner_runs(squares, corners, pitch)
+def _fill_scales(sums: Array, squares: Array, recipe: Recipe, pitch: int, scales: Array) -> None:
+    a, b, c, d = _inner_corners(sums, recipe, pitch)
+    aa, bb, cc, dd = _inner_corners(squares, recipe, pitch)
+    area, min_contrast = (recipe.window[0] - 2) * (recipe.window[1] - 2), recipe.min_contrast
     for i in range(len(scales)):
         total = np.float64(np.uint32(a[i] - b[i] - c[i] + d[i]))
         spread = area * np.float64(np.uint32(aa[i] - bb[i] - cc[i] + dd[i])) - total * total

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facelib import integral
-from facelib.compiled import inlined
+from facelib.compiled import inlined, kernel_using
 from facelib.features.blocks import convert, where
 from facelib.features.planes import Array, Reader, Recipe, Size, node_dtype, phase_taps
-from facelib.features.tables import fill_phases, four_offsets
+from facelib.features.tables import four_offsets, table_for, to_phases
 
 FEATURE = np.dtype([("cell", np.int16, (4,))])
 THRESHOLD = np.dtype((np.int32, (8,)))
@@ -59,8 +59,11 @@ def plane_count(recipe: Recipe) -> int:
     return recipe.stride**2
 
 
-def make_planes(pixels: Array, recipe: Recipe, planes: Array) -> None:
-    fill_phases(integral.fill_sums, pixels, recipe.stride, planes)
+@kernel_using("lanes.py", "integral.py", "features/*.py")
+def make_planes(pixels: Array, recipe: Recipe, work: Array, planes: Array) -> None:
+    table = table_for(pixels, recipe.stride, work, planes)
+    integral.fill_sums(pixels, table)
+    to_phases(table, recipe.stride, planes)
 
 
 def taps(features: Array, stride: int) -> Array:

@@ -42,6 +42,11 @@ def scratch(name: str, size: int, dtype: DTypeLike) -> Array:
     return held[:size]
 
 
+def work_for(planes: Array) -> Array:
+    """The room that any family needs to make these planes: eight more of them."""
+    return scratch("work", 8 * planes.shape[1], np.uint32).reshape(8, -1)
+
+
 def plane_shape(pixels: tuple[int, ...], stride: int) -> tuple[int, int]:
     """The rows and the pitch (entries a row) of the planes made from pixels of this shape."""
     return pixels[0] // stride + 1, pixels[1] // stride + 1

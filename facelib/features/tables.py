@@ -1,23 +1,23 @@
 """Integral images as planes, for the families that read sums of rectangles."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from facelib.compiled import inlined
-from facelib.features.planes import Array, offset, scratch, split_phases
+from facelib.features.planes import Array, offset, split_phases
 
 
-def fill_phases(fill: Callable[[Array, Array], None], pixels: Array, stride: int, planes: Array) -> None:
-    """Make a table of the pixels with one of `facelib.integral`'s kernels, as the first stride² planes."""
+@inlined
+def table_for(pixels: Array, stride: int, work: Array, planes: Array) -> Array:
+    """Room for a table of the pixels: the first plane itself at a stride of 1, and otherwise in `work`."""
     rows, columns = pixels.shape[0] + 1, pixels.shape[1] + 1
-    if stride == 1:
-        fill(pixels, planes[0, : rows * columns].reshape(rows, columns))
-    else:
-        table = scratch("table", rows * columns, np.uint32).reshape(rows, columns)
-        fill(pixels, table)
-        split_phases(table, stride, (columns - 1) // stride + 1, planes)
+    return (planes[0] if stride == 1 else work[:4].ravel())[: rows * columns].reshape(rows, columns)
+
+
+@inlined
+def to_phases(table: Array, stride: int, planes: Array) -> None:
+    """Make a filled `table_for` the first stride² planes."""
+    if stride > 1:
+        split_phases(table, stride, (table.shape[1] - 1) // stride + 1, planes)
 
 
 @inlined

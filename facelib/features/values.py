@@ -8,7 +8,7 @@ from facelib.compiled import kernel, kernel_using, thread_map
 from facelib.errors import DataError
 from facelib.features import families, haar
 from facelib.features.families import Family, make_nodes
-from facelib.features.planes import Array, Recipe, index, plane_shape, plane_size, scratch
+from facelib.features.planes import Array, Recipe, index, plane_shape, plane_size, scratch, work_for
 
 _STRIP_PIXELS = 200_000
 
@@ -33,7 +33,7 @@ def strip_planes(family: Family, recipe: Recipe, patches: Array) -> Strip:
     pixels = np.pad(patches, ((0, 0), (0, rows * recipe.stride - patches.shape[1]), (0, 0)))
     size = plane_size((len(patches) * rows + 1) * pitch)
     planes = scratch("planes", family.plane_count(recipe) * size, family.PLANE).reshape(-1, size)
-    family.make_planes(pixels.reshape(-1, patches.shape[2]), recipe, planes)
+    family.make_planes(pixels.reshape(-1, patches.shape[2]), recipe, work_for(planes), planes)
     return Strip(planes, rows, pitch)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from facelib.compiled import kernel_using, thread_map
 from facelib.features import channels
 from facelib.features.channels import CELL, CHANNELS, MARGIN, SPANS
-from facelib.features.planes import Array, index
+from facelib.features.planes import Array, Recipe, index
 from facelib.second_look import CLOSE, CLOSE_VALUES, LARGEST_MOVE, POOL, VALUES, WIDE, SecondLook, View
 
 BATCH = 64  # boxes in one thread's job
@@ -108,7 +108,7 @@ def _draw(source: Array, shape: tuple[int, int], pose: Array, view: View, work: 
 @_kernel
 def _read(patch: Array, work: Array, planes: Array, values: Array) -> None:
     pitch, edge, count = len(patch) // CELL + 1, MARGIN // CELL, 0
-    channels.fill_planes(patch, pitch * pitch, pitch, work, planes)
+    channels.make_planes(patch, Recipe(patch.shape, CELL, 0.0, False), work, planes)
     for plane in range(CHANNELS, 2 * CHANNELS):
         for row in range(edge, pitch - 1 - edge, POOL):
             for column in range(edge, pitch - 1 - edge, POOL):
@@ -154,7 +154,7 @@ def _look(
 ) -> None:
     close = np.empty((CLOSE.pixels + 2 * MARGIN, CLOSE.pixels + 2 * MARGIN), np.uint8)
     wide = np.empty((WIDE.pixels + 2 * MARGIN, WIDE.pixels + 2 * MARGIN), np.uint8)
-    places, sums = np.empty((5, _PIXELS), np.int32), np.zeros((5, _PLANE), np.uint16)
+    places, sums = np.empty((5, _PIXELS), np.int32), np.zeros((5, _PLANE), np.uint32)
     planes = np.zeros((CHANNELS * len(SPANS), _PLANE), np.uint8)
     roots, matches = np.empty(VALUES, np.float32), np.empty(len(templates), np.float32)
     for row in rows:

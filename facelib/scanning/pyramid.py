@@ -36,9 +36,7 @@ class Pyramid(list[Level]):
 
     def __init__(self, grey: Array) -> None:
         super().__init__()
-        self.halvings = [grey]
-        while min(self.halvings[-1].shape) >= 4:
-            self.halvings.append(halved(self.halvings[-1]))
+        self.halvings = [grey, *_halvings(grey)]
 
 
 def pyramid(
@@ -105,6 +103,21 @@ def resample(source: Array, width: int, height: int, left: int, top: int, tile: 
         for x in range(columns):
             a, b = np.int32(picked[x] & 0xFFFF), np.int32(picked[x] >> 16)
             row[x] = np.int32(a * 256 + np.int32(b - a) * weights[x] + 32768) >> 16
+
+
+@kernel
+def _halvings(grey: Array) -> list[Array]:
+    halves = [
+        np.empty((grey.shape[0] >> k, grey.shape[1] >> k), np.uint8)
+        for k in range(1, 32)
+        if min(grey.shape) >> k >= 2
+    ]
+    for k, half in enumerate(halves):
+        if k:
+            resample(halves[k - 1], half.shape[1], half.shape[0], 0, 0, half)
+        else:
+            resample(grey, half.shape[1], half.shape[0], 0, 0, half)
+    return halves
 
 
 @kernel

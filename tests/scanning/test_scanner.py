@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from facelib.cascade import window_score
 from facelib.features.values import WindowTable
-from facelib.scanning import scanner
+from facelib.scanning import scanner, tiles
 from facelib.scanning.kernels import table_scores
 from facelib.scanning.pyramid import Level, pyramid
 from facelib.scanning.scanner import patch_scores, scan
@@ -55,9 +55,9 @@ def test_tiles_and_threads_change_nothing(family, monkeypatch):
     whole = scan(cascade, levels, threads=1)
     assert len(whole.score) > 100
     assert all(map(np.array_equal, whole, scan(cascade, levels, threads=5)))
-    monkeypatch.setattr(scanner, "TILE_COLUMNS", 23)
-    monkeypatch.setattr(scanner, "TILE_WINDOWS", 1)
-    monkeypatch.setattr(scanner, "_layout", scanner._layout.__wrapped__)
+    monkeypatch.setattr(tiles, "TILE_COLUMNS", 23)
+    monkeypatch.setattr(tiles, "TILE_WINDOWS", 1)
+    monkeypatch.setattr(scanner, "jobs_for", tiles.jobs_for.__wrapped__)
     assert as_dict(scan(cascade, levels)) == as_dict(whole)
 
 
