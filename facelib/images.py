@@ -1,5 +1,6 @@
 """Photos in: a file, a Pillow image or an array becomes upright 8-bit pixels, or is refused here."""
 
+import io
 import os
 import struct
 import threading
@@ -187,7 +188,8 @@ def _opened(path: PathLike) -> Iterator[Image.Image]:
         raise ImageError("the photo's name is empty")
     if os.path.isdir(path) and os.access(path, os.R_OK):  # noqa: PTH112
         raise ImageError(f"{name_of(path)}: a folder, not a photo")
-    with Path(path).open("rb", buffering=1 << 18) as file:  # Each read lets another thread cut in.
+    # A large buffer, since after each read a thread must queue for the interpreter again.
+    with io.BufferedReader(io.FileIO(path), 1 << 18) as file:
         if not file.peek(1):
             raise ImageError(f"{name_of(path)}: the file is empty")
         with _own_limit():

@@ -40,7 +40,7 @@ def scan(
     reach = cascade.window[0] + 2 * cascade.kind.MARGIN, cascade.window[1] + 2 * cascade.kind.MARGIN
     count, windows = thread_count(threads), sum(level.columns * level.rows for level in levels)
     count = count if windows >= FEW_WINDOWS else 1
-    each = min(JOB_WINDOWS, windows // (16 * count)) if count > 1 else JOB_WINDOWS
+    each = min(JOB_WINDOWS, windows // (32 * count)) if count > 1 else JOB_WINDOWS
     jobs = jobs_for(tuple(level[2:] for level in levels), reach, skipping, each)
     parts = thread_map(lambda job: _scan_job(cascade, levels, job, skipping), jobs, count)
     if not parts:
