@@ -45,7 +45,7 @@ CHANNELS = Schedule(
     scale_factor=4 / 3,
     two_sided=True,
     false_rate=0.06,
-    second_look=LookSchedule(replace(TURNED, shaded=0.3, blurred=0.3)),
+    second_look=LookSchedule(replace(TURNED, shaded=0.3, blurred=0.3, cropped=0.1, framed=0.05)),
 )
 HAAR = Schedule(
     rounds=(

@@ -219,7 +219,7 @@ def explain(
     def found() -> list[Face]:
         return detect(grey, cascade, min_size, scale_factor=scale_factor, min_score=-np.inf)
 
-    # A second look, or the photo's corner, can leave a box smaller than any window.
+    # The photo's corner can leave a box smaller than any window.
     if min_size is None and width < 0.8 * cascade.window[0] and tuple(box) not in [f[:4] for f in found()]:
         min_size = max(round(width), cascade.window[0] / MAX_ENLARGEMENT)
         note = f"So small a window is tried only with min_size={min_size:g}."

@@ -105,10 +105,10 @@ def test_a_box_that_the_steps_carry_away_is_followed_from_either_end():
         assert why.accepted and why.face == face and f"by {review.poses[0, 2]:.1f} pixels" in why.verdict
 
 
-def test_a_box_that_the_steps_shrink_below_the_window_is_still_the_one_explained():
-    photo = samples.photo("astronaut")[::3, ::3]
-    model = with_look(steps=fixed_steps(2, log_size=-0.4), votes=NO_VOTES)
-    face = facelib.detect(photo, model, min_score=-np.inf)[0]
+def test_a_box_that_a_corner_cuts_below_the_window_is_still_the_one_explained():
+    photo = samples.photo("astronaut")[::3, ::3][30:, 66:]
+    model = with_look(steps=fixed_steps(2, log_size=-0.4, right=-0.15, down=-0.15), votes=NO_VOTES)
+    face = min(facelib.detect(photo, model, min_score=-np.inf), key=lambda face: max(face[2:4]))
     why = facelib.explain(photo, face, model)
     assert face.width < 19 and why.face == face and "min_size" not in why.verdict
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from facelib.evaluation import Curve
-from facelib.plots.style import STYLE, WIDTH
+from facelib.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, STYLE, WIDTH
 
 
 def plot_curves(curves: Mapping[str, Curve], thing: str = "Objects") -> Figure:
@@ -15,6 +15,8 @@ def plot_curves(curves: Mapping[str, Curve], thing: str = "Objects") -> Figure:
     with plt.style.context(STYLE):
         figure = Figure(figsize=(WIDTH, 6.4))
         above, below = figure.subplots(2)
+        for axes in above, below:
+            axes.set_prop_cycle(color=[BLUE, SKY, GREEN, ORANGE, PURPLE, GREY])  # Red means a non-face.
         most = max(10, *(int(curve.false[-1]) for curve in curves.values()))
         for name, curve in curves.items():
             # A name is a user's text, where a dollar sign must not start a formula.

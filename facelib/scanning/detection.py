@@ -141,8 +141,15 @@ def merged_boxes(
     boxes, scores = proposals(cascade, levels, windows, shape, look.least if look else 0)
     if look and len(boxes):
         poses, _, verdicts = look_again(look, levels.halvings, poses_of(boxes), threads)
-        boxes, scores = boxes_of(poses), final_scores(look, verdicts, scores)
+        boxes, scores = settled_boxes(cascade, levels, poses), final_scores(look, verdicts, scores)
     return unnested(boxes, scores)
+
+
+def settled_boxes(cascade: Cascade, levels: Pyramid, poses: Array) -> Array:
+    """The boxes after a second look, kept within the sizes that were scanned, as `min_size` promises."""
+    poses, across = poses.copy(), cascade.window[0] * levels.halvings[0].shape[1]
+    poses[:, 2] = np.minimum(np.maximum(poses[:, 2], across / levels[0].size[0]), across / levels[-1].size[0])
+    return boxes_of(poses)
 
 
 def proposals(

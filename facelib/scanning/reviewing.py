@@ -8,8 +8,8 @@ import numpy as np
 
 from facelib.cascade import Cascade
 from facelib.features.planes import Array
-from facelib.scanning.detection import Face, clipped, proposals
-from facelib.scanning.looking import boxes_of, look_again, poses_of, view_patches
+from facelib.scanning.detection import Face, clipped, proposals, settled_boxes
+from facelib.scanning.looking import look_again, poses_of, view_patches
 from facelib.scanning.merging import SAME, unnested
 from facelib.scanning.pyramid import Pyramid
 from facelib.scanning.scanner import scan
@@ -59,7 +59,7 @@ def review_of(
     seen, starts = scan_scores >= look.least, poses_of(boxes)
     looks = look_again(look, levels.halvings, starts[seen])
     ends, verdicts, scores = boxes.copy(), np.zeros(len(boxes)), np.full(len(boxes), -np.inf)
-    ends[seen], verdicts[seen] = boxes_of(looks.poses), looks.verdicts
+    ends[seen], verdicts[seen] = settled_boxes(cascade, levels, looks.poses), looks.verdicts
     scores[seen] = final_scores(look, looks.verdicts, scan_scores[seen])
     kept_boxes, kept_scores = unnested(ends[seen], scores[seen])
 

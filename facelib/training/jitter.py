@@ -1,6 +1,7 @@
 """Many slightly different copies of each positive, as the scanner will meet it."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ class Jitter:
     blurred: float = 0.15  #: the share that is out of focus
     covered: float = 0.0  #: the share with one side hidden
     cropped: float = 0.0  #: the share that runs off the photo, whose edge the scanner then repeats
+    framed: float = 0.0  #: the share that all but fills its photo, so that all four edges repeat
     shaded: float = 0.0  #: the share that is darker than its surroundings, as by skin tone or backlight
     harsh: float = 0.0  #: the share whose lighting strays three times as far
     rough: float = 0.0  #: the share that is badly compressed, grainy, clipped or drawn in ink
@@ -129,13 +131,20 @@ def fill_copies(
     noise = rng.standard_normal(copies[0].size + _BATCH, np.float32)
     _copy(sources, picks, rng.integers(len(sources), size=count), shapes, looks, noise, window, copies)
     for copy in np.flatnonzero(rng.random(count) < jitter.cropped):
-        turned = np.rot90(copies[copy], int(rng.integers(4)))
-        edge = margin + round(rng.uniform(0, OVERHANG) * (len(turned) - 2 * margin))
-        turned[:edge] = turned[edge]
+        _crop(copies[copy], int(rng.integers(4)), margin, rng.uniform(0, OVERHANG))
     rough = rng.permutation(count)[: round(jitter.rough * count)]
     for start in range(0, len(rough), _ROUGH_TOGETHER):
         some = rough[start : start + _ROUGH_TOGETHER]
         copies[some] = roughened(np.concatenate(copies[some]), rng).reshape(len(some), *copies.shape[1:])
+    for copy, side in product(np.flatnonzero(rng.random(count) < jitter.framed), range(4)):
+        _crop(copies[copy], side, margin, rng.uniform(-0.2, 0.08))
+
+
+def _crop(copy: Array, side: int, margin: int, share: float) -> None:
+    """End the photo this share of the way into the window from one side, and repeat its edge."""
+    turned = np.rot90(copy, side)
+    edge = max(0, margin + round(share * (len(turned) - 2 * margin)))
+    turned[:edge] = turned[edge]
 
 
 def random_shapes(

@@ -119,3 +119,20 @@ def test_a_damaged_look_is_refused(change):
     np.savez(bad := io.BytesIO(), **(dict(np.load(io.BytesIO(good.getvalue()))) | change))
     with pytest.raises(ModelError):
         npz.read_cascade(bad.getvalue())
+
+
+def test_the_steps_never_take_a_box_outside_the_sizes_asked_for():
+    photo = samples.photo("astronaut")
+    (face,) = facelib.detect(photo)
+    for least, most in (1.2, 3), (0.5, 0.7):
+        sizes = {"min_size": least * face.width, "max_size": most * face.width}
+        best = facelib.detect(photo, min_score=-np.inf, **sizes)[0]
+        assert abs(best.x + best.width / 2 - face.x - face.width / 2) < face.width / 3
+        assert sizes["min_size"] - 1.5 <= best.width <= sizes["max_size"] + 1.5
+
+
+@pytest.mark.parametrize("name", ["astronaut", "hopper", "montage"])
+def test_a_face_cut_out_by_its_own_box_is_found_again(name):
+    photo = samples.photo(name)
+    for x, y, width, height, _ in facelib.detect(photo):
+        assert len(facelib.detect(photo[y : y + height, x : x + width])) == 1
