@@ -44,7 +44,8 @@ def detect_many(
     those of `detect`. The workers are threads, one a core, unless `joblib.parallel_config` says otherwise.
     """
     settings = checked_settings({"threads": 1, **settings})
-    ahead = SHORT_ROUND if isinstance(images, Iterator) else ROUND  # A stream may bring large frames.
+    at_hand = isinstance(images, str | os.PathLike | list | tuple | np.ndarray)
+    ahead = ROUND if at_hand else SHORT_ROUND  # A stream may bring large frames.
     return map_in_order(partial(detect_one, **settings), _photos(images), workers, ahead)
 
 

@@ -110,6 +110,9 @@ class Cascade:
             stage_thresholds=self.stage_thresholds[:count],
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cascade, tuple(self.arguments().values())  # A copy is frozen too, and leaves caches behind.
+
     def __repr__(self) -> str:
         return (
             f"<{'soft' if self.soft else 'staged'} {self.family} cascade, {self.window[0]}×{self.window[1]}: "

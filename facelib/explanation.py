@@ -19,6 +19,7 @@ from facelib.matching import box_overlap, shapes
 from facelib.scanning.detection import (
     MAX_ENLARGEMENT,
     Face,
+    check_settings,
     clipped,
     detect,
     detection_levels,
@@ -212,7 +213,9 @@ def explain(
         min_size: if you gave one to `detect`, give the same.
         scale_factor: likewise.
     """
-    cascade, grey = load_cascade(model), as_grey(image)
+    cascade = load_cascade(model)
+    check_settings(cascade, min_size, None, scale_factor, None)
+    grey = as_grey(image)
     box, note = _checked_box(face, grey.shape, name_of(image)), ""
     width = max(box[2:] / cascade.window) * cascade.window[0]
 

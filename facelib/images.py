@@ -22,6 +22,7 @@ Pixels = NDArray[np.uint8]
 ImageLike = PathLike | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 250_000_000  # The largest phone cameras take 200 million.
+MAX_SIDE = 1_000_000  # The kernels count 256ths of a pixel in 32 bits.
 # Named one by one, because Pillow would also hand PostScript to an outside program.
 FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "HEIF", "WEBP", "TIFF", "AVIF", "JPEG2000")
 # Most raw files pass for a TIFF whose first frame is a thumbnail.
@@ -217,6 +218,8 @@ def _check_size(width: int, height: int, name: str) -> None:
         raise ImageError(f"{name}: has no pixels ({width}×{height})")
     if width * height > MAX_PIXELS:
         raise ImageError(f"{name}: {width}×{height} is past the limit of {MAX_PIXELS // 10**6} megapixels")
+    if max(width, height) > MAX_SIDE:
+        raise ImageError(f"{name}: {width}×{height} is past the limit of {MAX_SIDE:,} pixels a side")
 
 
 def _decode(photo: Image.Image, name: str) -> None:

@@ -5,7 +5,7 @@ is set straight by linear regression, then judged by a network with one hidden l
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,6 +66,9 @@ class SecondLook:
             object.__setattr__(self, name, array if shape else float(getattr(self, name)))
         if len(self.steps) > MAX_STEPS or count > MAX_TEMPLATES:
             raise ModelError(f"a second look is limited to {MAX_STEPS} steps and {MAX_TEMPLATES} templates")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SecondLook, tuple(vars(self).values())  # A copy is frozen too.
 
     def __repr__(self) -> str:
         return f"<second look: {len(self.steps)} steps, {len(self.templates)} templates>"

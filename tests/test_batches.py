@@ -67,6 +67,22 @@ def test_an_endless_stream_is_read_only_a_little_ahead(recwarn):
     assert next(source) <= 30 and not recwarn
 
 
+def test_a_video_is_read_only_a_few_frames_ahead():
+    class Video:
+        read = 0
+
+        def __iter__(self):
+            while True:
+                self.read += 1
+                yield np.zeros((30, 30), np.uint8)
+
+    results = detect_many(video := Video(), workers=2)
+    next(results)
+    time.sleep(0.2)
+    results.close()
+    assert video.read <= 25
+
+
 def test_the_same_call_runs_on_a_dask_cluster(folder):
     from distributed import Client, LocalCluster
 

@@ -216,3 +216,9 @@ def test_an_opencv_cascade_is_explained():
     face = facelib.detect(photo, model)[0]
     why = facelib.explain(photo, face, model)
     assert why.accepted and why.face == face
+
+
+@pytest.mark.parametrize("setting", [{"scale_factor": 1}, {"min_size": -1}, {"min_size": "30"}])
+def test_a_bad_setting_is_refused_as_detect_refuses_it(setting):
+    with pytest.raises(facelib.FacelibError, match=next(iter(setting))):
+        facelib.explain(samples.photo("astronaut"), (170, 70, 90, 90), **setting)

@@ -109,8 +109,8 @@ def plane_count(recipe: Recipe) -> int:
 
 @kernel_using("features/planes.py")
 def make_planes(pixels: Array, recipe: Recipe, work: Array, planes: Array) -> None:
-    pitch = pixels.shape[1] // CELL + 1
-    size, sums = (pixels.shape[0] // CELL + 1) * pitch, work.view(np.uint16)
+    rows, pitch = plane_shape(pixels.shape, CELL)
+    size, sums = rows * pitch, work.view(np.uint16)
     phases = planes[-4:]  # free until the pooling
     split_phases(pixels, CELL, pitch, phases)
     grey, strength, mean_grey, contrast, spare = sums[0], sums[1], sums[2], sums[3], sums[4]

@@ -17,6 +17,7 @@ from facelib.features.planes import (
     node_dtype,
     offset,
     phase_taps,
+    plane_shape,
 )
 from facelib.features.tables import four_offsets, table_for, to_phases
 
@@ -95,7 +96,7 @@ def make_planes(pixels: Array, recipe: Recipe, work: Array, planes: Array) -> No
         table = table_for(pixels, stride, work, tilted)
         integral.fill_tilted(pixels, table)
         to_phases(table, stride, tilted)
-    rows, pitch = pixels.shape[0] // stride + 1, pixels.shape[1] // stride + 1
+    rows, pitch = plane_shape(pixels.shape, stride)
     last = (rows - (height - 1) // stride) * pitch - (width - 1) // stride
     _fill_scales(sums, squares, recipe, pitch, planes[0, :last])
 

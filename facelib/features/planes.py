@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import DTypeLike, NDArray
 
 from facelib.compiled import inlined, kernel
@@ -47,6 +48,7 @@ def work_for(planes: Array) -> Array:
     return scratch("work", 8 * planes.shape[1], np.uint32).reshape(8, -1)
 
 
+@register_jitable
 def plane_shape(pixels: tuple[int, ...], stride: int) -> tuple[int, int]:
     """The rows and the pitch (entries a row) of the planes made from pixels of this shape."""
     return pixels[0] // stride + 1, pixels[1] // stride + 1

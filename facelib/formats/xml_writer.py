@@ -50,6 +50,8 @@ def cascade_xml(cascade: Cascade) -> bytes:
 def _expressible(cascade: Cascade) -> Cascade:
     if cascade.family not in ("haar", "lbp"):
         raise ModelError(f"its features are {cascade.family}, and OpenCV has only Haar and LBP")
+    if cascade.second_look:
+        raise ModelError("it takes a second look at each box, and OpenCV cannot")
     if cascade.family == "haar" and cascade.min_contrast != MIN_CONTRAST:
         raise ModelError(
             f"it reads windows whose standard deviation is above {cascade.min_contrast:g}, "

@@ -116,7 +116,9 @@ def detection_levels(
     while scale <= largest:
         scales.append(scale)
         scale *= scale_factor or cascade.scale_factor
-    return pyramid(_brightened(grey) if cascade.family == "channels" else grey, cascade.window, scales)
+    levels = pyramid(_brightened(grey) if cascade.family == "channels" else grey, cascade.window, scales)
+    levels.widths = min_size or width, max_size or math.inf
+    return levels
 
 
 def _brightened(grey: Array) -> Array:
@@ -141,14 +143,14 @@ def merged_boxes(
     boxes, scores = proposals(cascade, levels, windows, shape, look.least if look else 0)
     if look and len(boxes):
         poses, _, verdicts = look_again(look, levels.halvings, poses_of(boxes), threads)
-        boxes, scores = settled_boxes(cascade, levels, poses), final_scores(look, verdicts, scores)
+        boxes, scores = settled_boxes(levels, poses), final_scores(look, verdicts, scores)
     return unnested(boxes, scores)
 
 
-def settled_boxes(cascade: Cascade, levels: Pyramid, poses: Array) -> Array:
-    """The boxes after a second look, kept within the sizes that were scanned, as `min_size` promises."""
-    poses, across = poses.copy(), cascade.window[0] * levels.halvings[0].shape[1]
-    poses[:, 2] = np.minimum(np.maximum(poses[:, 2], across / levels[0].size[0]), across / levels[-1].size[0])
+def settled_boxes(levels: Pyramid, poses: Array) -> Array:
+    """The boxes after a second look, kept from `min_size` to `max_size`."""
+    poses, (least, most) = poses.copy(), levels.widths
+    poses[:, 2] = np.minimum(np.maximum(poses[:, 2], least), most)
     return boxes_of(poses)
 
 

@@ -34,9 +34,11 @@ class Level(NamedTuple):
 class Pyramid(list[Level]):
     """Levels, and the `halvings` that they are resized from: the photo, half of it, a quarter and so on."""
 
+    widths = 0.0, math.inf  #: the narrowest and the widest box that is wanted
+
     def __init__(self, grey: Array) -> None:
         super().__init__()
-        self.halvings = [grey, *_halvings(grey)]
+        self.halvings = [grey, *_halvings(grey)] if min(grey.shape) >= 4 else [grey]
 
 
 def pyramid(
@@ -59,12 +61,6 @@ def pyramid(
         if columns > 0 and rows > 0:
             levels.append(Level(source, size, stride, columns, rows, -left, -top))
     return levels
-
-
-def halved(grey: Array) -> Array:
-    half = np.empty((grey.shape[0] // 2, grey.shape[1] // 2), np.uint8)
-    resample(grey, half.shape[1], half.shape[0], 0, 0, half)
-    return half
 
 
 @inlined
@@ -106,17 +102,17 @@ def resample(source: Array, width: int, height: int, left: int, top: int, tile: 
 
 
 @kernel
+def halved(grey: Array) -> Array:
+    half = np.empty((grey.shape[0] // 2, grey.shape[1] // 2), np.uint8)
+    resample(grey, half.shape[1], half.shape[0], 0, 0, half)
+    return half
+
+
+@kernel
 def _halvings(grey: Array) -> list[Array]:
-    halves = [
-        np.empty((grey.shape[0] >> k, grey.shape[1] >> k), np.uint8)
-        for k in range(1, 32)
-        if min(grey.shape) >> k >= 2
-    ]
-    for k, half in enumerate(halves):
-        if k:
-            resample(halves[k - 1], half.shape[1], half.shape[0], 0, 0, half)
-        else:
-            resample(grey, half.shape[1], half.shape[0], 0, 0, half)
+    halves = [halved(grey)]
+    while min(halves[-1].shape) >= 4:
+        halves.append(halved(halves[-1]))
     return halves
 
 

@@ -59,7 +59,7 @@ def review_of(
     seen, starts = scan_scores >= look.least, poses_of(boxes)
     looks = look_again(look, levels.halvings, starts[seen])
     ends, verdicts, scores = boxes.copy(), np.zeros(len(boxes)), np.full(len(boxes), -np.inf)
-    ends[seen], verdicts[seen] = settled_boxes(cascade, levels, looks.poses), looks.verdicts
+    ends[seen], verdicts[seen] = settled_boxes(levels, looks.poses), looks.verdicts
     scores[seen] = final_scores(look, looks.verdicts, scan_scores[seen])
     kept_boxes, kept_scores = unnested(ends[seen], scores[seen])
 

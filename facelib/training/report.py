@@ -65,13 +65,13 @@ class Report(NamedTuple):
             self.summary,
             f"At its default score of {self.min_score:.1f} it finds {found:.1%} "
             f"of {len(self.found_scores):,} set-aside positives,",
-            f"with {false:,} false boxes in {self.megapixels:,.1f} megapixels of set-aside backgrounds.",
+            f"with {false:,} false boxes in {self.megapixels:,.2f} megapixels of set-aside backgrounds.",
             "Hardest negatives (is the object in them?):",
             *(
                 [f"  {each.score:6.1f}  {printable(each.name)}" for each in self.hardest_negatives[:5]]
                 or ["  none"]
             ),
-            "Lowest-scoring positives (are they mislabelled?):",
+            "Lowest-scoring positives, by one window's trees alone (are they mislabelled?):",
             *(f"  {each.score:6.1f}  {printable(each.name)}" for each in self.doubtful_positives[:5]),
         ]
         return "\n".join(lines)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from facelib.cascade import MAX_WINDOW
+from facelib.checks import require_count
 from facelib.errors import SettingError
 from facelib.features.planes import Size
 from facelib.formats.xml_reader import MIN_CONTRAST
+from facelib.second_look import MAX_STEPS, MAX_TEMPLATES
 from facelib.training.jitter import Jitter
 
 
@@ -39,6 +41,12 @@ class LookSchedule:
     dropout: float = 0.2  #: the share of values hidden from each pass
     trust: float = 2.5  #: as in `SecondLook`
     least: float = 1.5  #: as in `SecondLook`
+
+    def __post_init__(self) -> None:
+        for name in "stages", "sheets", "templates", "passes":
+            require_count(name, getattr(self, name))
+        if self.steps > MAX_STEPS or self.templates > MAX_TEMPLATES:
+            raise SettingError(f"a second look is limited to {MAX_STEPS} steps and {MAX_TEMPLATES} templates")
 
 
 @dataclass(frozen=True)

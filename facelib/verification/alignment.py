@@ -105,4 +105,4 @@ def _resample(table: NDArray[np.int32], start: complex, step: complex, picture: 
             y = min(max(0.0, centre.imag - side / 2), height - side)
             total = _between_entries(table, x + side, y + side) - _between_entries(table, x, y + side)
             total -= _between_entries(table, x + side, y) - _between_entries(table, x, y)
-            picture[row, column] = total * (1 / side**2)
+            picture[row, column] = max(total, 0.0) * (1 / side**2)  # Rounding can take black below 0.

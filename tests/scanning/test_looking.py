@@ -1,4 +1,5 @@
 import io
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,9 @@ from scipy.ndimage import map_coordinates
 
 import facelib
 from facelib import samples
-from facelib.errors import ModelError
+from facelib.errors import ImageError, ModelError
 from facelib.formats import npz
+from facelib.images import MAX_SIDE
 from facelib.scanning.looking import look_again, poses_of, view_patches
 from facelib.scanning.pyramid import Pyramid
 from facelib.second_look import CLOSE, WIDE, verdict, view_values
@@ -128,7 +130,30 @@ def test_the_steps_never_take_a_box_outside_the_sizes_asked_for():
         sizes = {"min_size": least * face.width, "max_size": most * face.width}
         best = facelib.detect(photo, min_score=-np.inf, **sizes)[0]
         assert abs(best.x + best.width / 2 - face.x - face.width / 2) < face.width / 3
-        assert sizes["min_size"] - 1.5 <= best.width <= sizes["max_size"] + 1.5
+        assert sizes["min_size"] - 1 <= best.width <= sizes["max_size"] + 1
+    assert facelib.detect(photo, max_size=1.1 * face.width)[0].width == pytest.approx(face.width, rel=0.07)
+
+
+def test_a_pickled_model_is_frozen_and_finds_the_same():
+    photo = samples.photo("montage")
+    faces, copy = facelib.detect(photo), pickle.loads(pickle.dumps(MODEL, protocol=4))
+    assert not copy.leaves.flags.writeable and not copy.second_look.steps.flags.writeable
+    assert facelib.detect(photo, copy) == faces
+
+
+def test_xml_refuses_a_look_rather_than_lose_it(tmp_path):
+    model = replace(facelib.load_cascade("haar").first_stages(2), min_contrast=10, second_look=LOOK)
+    with pytest.raises(ModelError, match="second look"):
+        facelib.save_cascade(model, tmp_path / "model.xml")
+
+
+def test_views_are_drawn_at_the_far_end_of_the_longest_photo_and_a_longer_is_refused():
+    strip = np.zeros((8, MAX_SIDE), np.uint8)
+    strip[:, -100:] = 200
+    close, _ = view_patches([strip], np.array([MAX_SIDE - 100, 4, 32, 0, 1.0]), 32)
+    assert close[:, :23].max() == 0 and close[:, 25:].min() == 200
+    with pytest.raises(ImageError, match="pixels a side"):
+        facelib.detect(np.zeros((1, MAX_SIDE + 1), np.uint8))
 
 
 @pytest.mark.parametrize("name", ["astronaut", "hopper", "montage"])

@@ -59,6 +59,9 @@ def test_a_trained_look_is_the_same_on_any_threads_and_finds_a_new_object(data):
 def test_a_look_needs_a_square_window():
     with pytest.raises(SettingError, match="square"):
         replace(SCHEDULE, window=(20, 16))
+    for setting in {"steps": 9}, {"passes": 0}:
+        with pytest.raises(SettingError, match=next(iter(setting))):
+            replace(SMALL, **setting)
 
 
 def test_roughening_changes_a_picture_but_keeps_its_content():
