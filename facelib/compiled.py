@@ -13,6 +13,8 @@ from numba.core import event
 
 from facelib.checks import require_count
 
+BAND_PIXELS = 800_000
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -88,3 +90,10 @@ def thread_map(
     key = os.getpid(), count
     pool = _pools.get(key) or _pools.setdefault(key, ThreadPoolExecutor(count, "facelib"))
     return list(pool.map(function, items))
+
+
+def in_bands(fill: Callable[[slice], object], shape: tuple[int, ...], threads: int | None) -> None:
+    """Call `fill` on bands of rows that cover a picture, on threads if it is large enough to repay them."""
+    count = 1 + shape[0] * shape[1] // BAND_PIXELS if thread_count(threads) > 1 else 1
+    edges = [shape[0] * k // count for k in range(count + 1)]
+    thread_map(fill, map(slice, edges, edges[1:]), threads)

@@ -14,7 +14,7 @@ import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from facelib.compiled import inlined, kernel
+from facelib.compiled import in_bands, inlined, kernel
 from facelib.errors import ImageError
 from facelib.files import PathLike
 
@@ -49,12 +49,13 @@ SIDEWAYS = (5, 6, 7, 8)
 pi_heif.register_heif_opener()
 
 
-def as_grey(image: ImageLike) -> Pixels:
+def as_grey(image: ImageLike, threads: int | None = 1) -> Pixels:
     """The upright grey pixels of a path, a Pillow image, or an RGB or grey array: uint8, (height, width).
 
     Transparency is laid over white. An array that is already in this form is returned, not copied.
+    `threads` share the work on a large RGB array.
     """
-    return _pixels(image, colour=False)
+    return _pixels(image, False, threads)
 
 
 def as_rgb(image: ImageLike) -> Pixels:
@@ -106,14 +107,18 @@ def find_photos(*places: PathLike) -> Iterator[Path]:
             yield Path(place)
 
 
-def grey_from_colour(pixels: Pixels, bgr: bool = False) -> Pixels:
+def grey_from_colour(pixels: Pixels, bgr: bool = False, threads: int | None = 1) -> Pixels:
     """OpenCV's grey, bit for bit, from uint8 (height, width, 3 or 4). A fourth channel is ignored."""
     if pixels.strides[2] < 0 and pixels.shape[2] == 3:  # `bgr[..., ::-1]` is read where it lies.
         pixels, bgr = pixels[..., ::-1], not bgr
     grey = np.empty(pixels.shape[:2], np.uint8)
-    flat = np.ascontiguousarray(pixels).reshape(-1)
-    flat.flags.writeable = False  # One compiled form then serves read-only arrays too.
-    _fill_grey(flat, grey.reshape(-1), *((BLUE, RED) if bgr else (RED, BLUE)))
+
+    def fill(rows: slice) -> None:
+        flat = np.ascontiguousarray(pixels[rows]).reshape(-1)
+        flat.flags.writeable = False  # One compiled form then serves read-only arrays too.
+        _fill_grey(flat, grey[rows].reshape(-1), *((BLUE, RED) if bgr else (RED, BLUE)))
+
+    in_bands(fill, grey.shape, threads)
     return grey
 
 
@@ -132,11 +137,11 @@ def _fill_grey(colours: Pixels, grey: Pixels, first: int, third: int) -> None:
         _mix(colours, grey, 4, first, third)
 
 
-def _pixels(image: ImageLike, colour: bool) -> Pixels:
+def _pixels(image: ImageLike, colour: bool, threads: int | None = 1) -> Pixels:
     name, decoded = name_of(image), _decoded(image)
     if isinstance(decoded, Image.Image):
         return _from_pillow(decoded, name, colour)
-    return _from_array(decoded, name, colour)
+    return _from_array(decoded, name, colour, threads)
 
 
 def _decoded(image: ImageLike) -> Image.Image | NDArray[Any]:
@@ -262,7 +267,7 @@ def _from_pillow(photo: Image.Image, name: str, colour: bool) -> Pixels:
     return upright
 
 
-def _from_array(array: NDArray[Any], name: str, colour: bool) -> Pixels:
+def _from_array(array: NDArray[Any], name: str, colour: bool, threads: int | None = 1) -> Pixels:
     if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
         hint = "; move the channels last" if array.ndim == 3 and 1 <= len(array) <= 4 else ""
         raise ImageError(f"{name}: shape {array.shape} is not (height, width) or (height, width, 1–4){hint}")
@@ -272,7 +277,7 @@ def _from_array(array: NDArray[Any], name: str, colour: bool) -> Pixels:
     _check_size(width, height, name)
     array = np.atleast_3d(array)
     if array.dtype == np.uint8 and array.shape[2] in (1, 3):
-        return np.require(_from_bytes(array, colour), requirements=("C", "W"))
+        return np.require(_from_bytes(array, colour, threads), requirements=("C", "W"))
 
     gains = None if array.dtype == np.uint8 else _gains(array, name)
     pixels = np.empty((height, width, 3) if colour else (height, width), np.uint8)
@@ -313,12 +318,12 @@ def _white(values: NDArray[Any], name: str) -> int:
     raise ImageError(f"{name}: values run from {low:g} to {high:g}, not within 0–1, 0–255 or 0–65535")
 
 
-def _from_bytes(pixels: Pixels, colour: bool) -> Pixels:
+def _from_bytes(pixels: Pixels, colour: bool, threads: int | None = 1) -> Pixels:
     if pixels.shape[2] in (2, 4):
         pixels = _over_white(pixels)
     if pixels.shape[2] < 3:
         return pixels[..., :1].repeat(3, axis=2) if colour else pixels[..., 0]
-    return pixels[..., :3] if colour else grey_from_colour(pixels)
+    return pixels[..., :3] if colour else grey_from_colour(pixels, threads=threads)
 
 
 def _over_white(pixels: Pixels) -> Pixels:

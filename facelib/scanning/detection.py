@@ -71,8 +71,8 @@ def detect(
     """
     cascade = load_cascade(model)
     check_settings(cascade, min_size, max_size, scale_factor, min_score)
-    grey = as_grey(image)
-    levels = detection_levels(grey, cascade, min_size, max_size, scale_factor)
+    grey = as_grey(image, threads)
+    levels = detection_levels(grey, cascade, min_size, max_size, scale_factor, threads)
     boxes, scores = merged_boxes(cascade, levels, scan(cascade, levels, threads), grey.shape, threads)
     kept = scores >= (cascade.min_score if min_score is None else min_score)
     rows = zip(clipped(boxes[kept], grey.shape).tolist(), scores[kept].tolist(), strict=True)
@@ -106,6 +106,7 @@ def detection_levels(
     min_size: float | None = None,
     max_size: float | None = None,
     scale_factor: float | None = None,
+    threads: int | None = 1,
 ) -> Pyramid:
     """The pyramid that `detect` scans."""
     width, height = cascade.window
@@ -116,7 +117,8 @@ def detection_levels(
     while scale <= largest:
         scales.append(scale)
         scale *= scale_factor or cascade.scale_factor
-    levels = pyramid(_brightened(grey) if cascade.family == "channels" else grey, cascade.window, scales)
+    source = _brightened(grey) if cascade.family == "channels" else grey
+    levels = pyramid(source, cascade.window, scales, threads=threads)
     levels.widths = min_size or width, max_size or math.inf
     return levels
 

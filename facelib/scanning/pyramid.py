@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelib.compiled import inlined, kernel
+from facelib.compiled import in_bands, inlined, kernel
 from facelib.features.planes import Array, Size
 
 OVERHANG = 1 / 3  # the share of a window that may lie beyond the photo's edge
@@ -36,13 +36,20 @@ class Pyramid(list[Level]):
 
     widths = 0.0, math.inf  #: the narrowest and the widest box that is wanted
 
-    def __init__(self, grey: Array) -> None:
+    def __init__(self, grey: Array, threads: int | None = 1) -> None:
         super().__init__()
-        self.halvings = [grey, *_halvings(grey)] if min(grey.shape) >= 4 else [grey]
+        self.halvings = [grey]
+        if min(grey.shape) >= 4:  # The first is three quarters of the work.
+            self.halvings += _halvings(halved(grey, threads))
 
 
 def pyramid(
-    grey: Array, window: Size, scales: list[float], stride: int = 2, overhang: float = OVERHANG
+    grey: Array,
+    window: Size,
+    scales: list[float],
+    stride: int = 2,
+    overhang: float = OVERHANG,
+    threads: int | None = 1,
 ) -> Pyramid:
     """A level for each of the rising `scales`. Windows may hang over the edges by a share of their size.
 
@@ -50,7 +57,7 @@ def pyramid(
     """
     height, width = grey.shape
     left, top = (round(overhang * side) for side in window)
-    levels = Pyramid(grey)
+    levels = Pyramid(grey, threads)
     for scale in scales:
         source = levels.halvings[min(max(0, math.floor(math.log2(scale))), len(levels.halvings) - 1)]
         size = max(1, round(width / scale)), max(1, round(height / scale))
@@ -101,18 +108,22 @@ def resample(source: Array, width: int, height: int, left: int, top: int, tile: 
             row[x] = np.int32(a * 256 + np.int32(b - a) * weights[x] + 32768) >> 16
 
 
-@kernel
-def halved(grey: Array) -> Array:
+def halved(grey: Array, threads: int | None = 1) -> Array:
     half = np.empty((grey.shape[0] // 2, grey.shape[1] // 2), np.uint8)
-    resample(grey, half.shape[1], half.shape[0], 0, 0, half)
+    in_bands(
+        lambda rows: resample(grey, half.shape[1], len(half), 0, rows.start, half[rows]), half.shape, threads
+    )
     return half
 
 
 @kernel
-def _halvings(grey: Array) -> list[Array]:
-    halves = [halved(grey)]
-    while min(halves[-1].shape) >= 4:
-        halves.append(halved(halves[-1]))
+def _halvings(half: Array) -> list[Array]:
+    """`half` and its own halvings. These are small, so one call makes them all."""
+    halves = [half]
+    while min(half.shape) >= 4:
+        half = np.empty((half.shape[0] // 2, half.shape[1] // 2), np.uint8)
+        resample(halves[-1], half.shape[1], len(half), 0, 0, half)
+        halves.append(half)
     return halves
 
 

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from facelib.cascade import window_score
 from facelib.features.values import WindowTable
+from facelib.images import as_grey
 from facelib.scanning import scanner, tiles
 from facelib.scanning.kernels import table_scores
-from facelib.scanning.pyramid import Level, pyramid
+from facelib.scanning.pyramid import Level, Pyramid, pyramid
 from facelib.scanning.scanner import patch_scores, scan
 from tests.cascades import random_cascade, textured
 
@@ -84,3 +85,9 @@ def test_resizing_is_opencvs_exact_bilinear(seed):
     size = tuple(rng.integers(1, 120, 2).tolist())
     expected = np.pad(cv2.resize(photo, size, interpolation=cv2.INTER_LINEAR_EXACT), 3, mode="edge")
     assert np.array_equal(Level(photo, size, 1, 1, 1).cut(0, 0, size, margin=3)[0], expected)
+
+
+def test_a_large_photo_is_made_grey_and_halved_alike_on_any_threads():
+    rgb = np.random.default_rng(0).integers(256, size=(2001, 1803, 3), dtype=np.uint8)
+    one, three = (Pyramid(as_grey(rgb, threads), threads).halvings for threads in (1, 3))
+    assert len(one) == 10 and all(map(np.array_equal, one, three))
