@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -82,14 +84,39 @@ _pools: dict[tuple[int, int], ThreadPoolExecutor] = {}
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> list[Result]:
-    """Apply `function` to each item on a pool of threads, in order. Calls inside it must use `threads=1`."""
+    """Apply `function` to each item on several threads, in order. Calls inside it must use `threads=1`."""
     count, items = thread_count(threads), list(items)
     if count == 1 or len(items) < 2:
         return [function(item) for item in items]
     # The pools last, so that their threads keep their buffers. A forked child needs pools of its own.
     key = os.getpid(), count
-    pool = _pools.get(key) or _pools.setdefault(key, ThreadPoolExecutor(count, "facelib"))
-    return list(pool.map(function, items))
+    pool = _pools.get(key) or _pools.setdefault(key, ThreadPoolExecutor(count - 1, "facelib"))
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def work() -> None:
+        with suppress(IndexError):  # None is left.
+            while True:
+                number, item = waiting.popleft()
+                try:
+                    results[number] = function(item)
+                except Exception as error:
+                    errors[number] = error
+                    waiting.clear()
+
+    # The caller works too. If it waited, it would wake for each result and hold up the others.
+    helpers = [pool.submit(work) for _ in range(min(count, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in range(len(items))]
 
 
 def in_bands(fill: Callable[[slice], object], shape: tuple[int, ...], threads: int | None) -> None:
